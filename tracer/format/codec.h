@@ -1,0 +1,29 @@
+/* Turns the rows of a chunk into a frame, and back. Times come back rounded down to a tick; all else is
+ * exact. Each frame decodes by itself. */
+#ifndef CODEC_H
+#define CODEC_H
+
+#include "frame.h"
+
+/* Keeps its working memory from chunk to chunk. NULL if there is no memory. */
+struct encoder *encoder_create(void);
+void encoder_destroy(struct encoder *encoder);
+
+/* Encodes up to CHUNK_BYTES of rows, leaving out those flagged untraced. `header` brings stream, stream_kind
+ * and sequence; `tick` is in clock counts. Returns the whole frame, which lasts until the next use of the
+ * encoder, or a size of 0 if there is no memory. */
+struct piece encoder_encode(struct encoder *encoder, struct frame_header header, struct piece rows,
+                            uint32_t tick);
+
+/* Holds one chunk's columns, a few bytes a row, and decodes rows as they are asked for. */
+struct decoder *decoder_create(void);
+void decoder_destroy(struct decoder *decoder);
+
+/* Starts on a chunk; the payload is not needed afterwards. False if it is malformed. */
+bool decoder_start(struct decoder *decoder, const struct frame_header *header, const void *payload);
+
+/* The next row, which the caller may change and which lasts until the next call. NULL at the end, or early if
+ * the chunk is malformed. Times never decrease, but no other field is checked for sense. */
+struct rankline_call *decoder_next(struct decoder *decoder);
+
+#endif
