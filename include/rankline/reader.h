@@ -28,8 +28,10 @@ struct rankline_function {
 struct rankline_module {
     const char *path;
     const char *build_id; /* hexadecimal, or empty */
-    bool usable;          /* the file at `path` is still the one that ran */
+    bool usable;          /* its names are known: the file that ran was found, now or on an earlier reading */
 };
+
+enum { RANKLINE_CODE_BYTES = 16 };
 
 struct rankline_frame {
     uint32_t module;
@@ -37,9 +39,15 @@ struct rankline_frame {
     const char *function; /* demangled, or "module+0x1234" where no symbol covers the address */
     const char *file;     /* empty if unknown */
     uint32_t line;        /* 0 if unknown */
+    /* For the first frame of a sample: the bytes from the sampled instruction on. Else, or if they are not
+     * known, `code_size` is 0. */
+    uint16_t machine; /* as in ELF: EM_X86_64, EM_AARCH64 */
+    uint16_t code_size;
+    uint8_t code[RANKLINE_CODE_BYTES];
 };
 
-/* One function called from one place. Copies of a source line that the compiler made are one site. */
+/* One function called from one place. Copies of a source line that the compiler made are one site, but
+ * each sampled instruction is its own. */
 struct rankline_site {
     uint32_t function;
     uint32_t frame_count;                /* at least 1 */
@@ -222,5 +230,14 @@ void rankline_cursor_close(struct rankline_cursor *cursor);
  * from the rank's last reset. An unfinished call is not in them. The caller frees the result. */
 struct rankline_total *rankline_totals(const struct rankline_recording *recording, uint32_t rank,
                                        size_t *count);
+
+/* For those who walk a rank's calls anyway: a cursor that also folds each call before it hands it out. */
+struct rankline_cursor *rankline_cursor_open_counting(const struct rankline_recording *recording,
+                                                      uint32_t stream);
+/* The same as rankline_totals, without decoding again what `cursors` have seen. They are counting cursors on
+ * different streams of `rank`, and are walked to their ends and left open. Streams without one are read. */
+struct rankline_total *rankline_totals_counted(const struct rankline_recording *recording, uint32_t rank,
+                                               struct rankline_cursor *const *cursors, size_t cursor_count,
+                                               size_t *count);
 
 #endif
