@@ -1,0 +1,1 @@
+rankline_layer(analysis reader support Threads::Threads m)

@@ -1,0 +1,24 @@
+/* Runs the analyses of a recording and holds their results, which every output shows and none adds to. */
+#ifndef ANALYSIS_H
+#define ANALYSIS_H
+
+#include "totals.h"
+
+struct analysis_options {
+    bool by_rank;     /* see totals_options */
+    bool totals_only; /* leave out whatever needs the trace replayed */
+    bool timeline;    /* for the page */
+};
+
+/* A part is NULL if it was not asked for, or if the recording has nothing for it. */
+struct analysis {
+    const struct rankline_recording *recording;
+    struct totals *totals; /* never NULL */
+};
+
+/* `recording` must outlive the result. */
+struct analysis *analysis_run(const struct rankline_recording *recording,
+                              const struct analysis_options *options);
+void analysis_free(struct analysis *analysis);
+
+#endif
