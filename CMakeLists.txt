@@ -17,7 +17,7 @@ option(RANKLINE_WERROR "Treat warnings as errors" OFF)
 option(RANKLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 add_compile_definitions(_GNU_SOURCE RANKLINE_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
                     $<$<BOOL:${RANKLINE_WERROR}>:-Werror>)
 if(RANKLINE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -26,18 +26,24 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+include(pmpi/FindMpis.cmake)
 
 # Makes the C files of the current folder one library. Its headers are visible only to the targets that name
 # it, so that an include against the layering fails to build.
 function(rankline_layer name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)
+  if(NOT sources)
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+    file(TOUCH ${sources})
+  endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
 foreach(folder tracer/support tracer/format tracer/settings tracer pmpi converters/reader converters/analysis
-               converters/report viewer-export/otf2 viewer-export/perfetto viewer-export/html cli)
+               converters/report viewer-export/shared viewer-export/otf2 viewer-export/perfetto viewer-export/html
+               cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum mode { MODE_OFF, MODE_PROFILE, MODE_TRACE };
@@ -27,6 +28,7 @@ struct settings {
     bool io;                      /* record POSIX and stdio calls */
     bool summary;                 /* write summary.txt and report.html when the run ends */
     char mpip[SETTING_TEXT_SIZE]; /* the MPIP variable, for the flags that shape the summary */
+    char mpi[SETTING_TEXT_SIZE];  /* which library `rankline run` preloads; empty to let it choose */
 
     /* From `rankline run` to the library. */
     bool no_mpi;            /* record from the start of the process, with no MPI */
@@ -43,5 +45,26 @@ void settings_read(struct settings *settings, void (*complain)(const char *sente
 /* Whether `function` ("MPI_Send") is left out of the trace. */
 bool settings_exclude_function(const struct settings *settings, const char *function);
 bool settings_trace_rank(const struct settings *settings, uint32_t rank);
+
+/* The declaration of one setting. */
+struct setting {
+    const char *variable;    /* "RANKLINE_MODE" */
+    const char *option;      /* "mode"; NULL for what only `rankline run` sets */
+    char letter;             /* of the short option, or 0 */
+    const char *value_name;  /* "MODE"; NULL for a switch */
+    const char *initial;     /* the default as users would type it; NULL for none */
+    const char *run_initial; /* the default under `rankline run`, where that differs */
+    const char *expected;    /* completes "is not ..." */
+    const char *choices;     /* the words that a shell can offer, or NULL */
+    const char *help;
+    size_t offset; /* in struct settings */
+    bool (*parse)(const char *trimmed, void *field);
+};
+
+/* All settings, and then one with no variable. */
+extern const struct setting settings_declared[];
+
+/* Stores `text` as the value of `setting`. False, with nothing changed, if it is wrong. */
+bool settings_assign(struct settings *settings, const struct setting *setting, const char *text);
 
 #endif

@@ -1,0 +1,19 @@
+/* Writes a result so that its name holds either the whole of it or what was there before. It grows under a
+ * temporary name, which is removed if the command fails or is interrupted. Open and close from one thread. */
+#ifndef OUTPUT_H
+#define OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* NULL and "-" mean standard output; devices and pipes are written directly. Returns NULL, having said why,
+ * if the file cannot be made. */
+FILE *output_open(const char *path);
+
+/* Gives the file its name. Returns false, having said why, if any write to it failed. */
+bool output_close(FILE *stream);
+
+/* Closes it and leaves nothing. */
+void output_discard(FILE *stream);
+
+#endif

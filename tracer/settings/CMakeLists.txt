@@ -1,0 +1,1 @@
+rankline_layer(settings support)
