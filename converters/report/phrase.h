@@ -32,6 +32,9 @@ struct phrase phrase_site(const struct rankline_recording *recording, uint32_t s
 /* The name of the function that a site calls. */
 const char *site_function_name(const struct rankline_recording *recording, uint32_t site);
 
+/* Words quoted as a shell needs them. The caller frees the result. */
+char *command_text(const char *const *words, size_t count);
+
 /* Writes text for a terminal: control characters and bytes that are not UTF-8 appear as \xNN. */
 void write_safely(FILE *file, const char *text);
 /* A JSON string, in which bytes that are not UTF-8 appear as U+FFFD. */

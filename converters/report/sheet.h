@@ -113,6 +113,10 @@ struct writer_options {
 bool writer_run(FILE *file, const struct writer_options *options,
                 void (*sections)(struct writer *writer, const void *context), const void *context);
 
+/* Writes the keys of the sheets, with commas between them. */
+void writer_list_sheets(FILE *file, void (*sections)(struct writer *writer, const void *context),
+                        const void *context);
+
 enum output_format writer_format(const struct writer *writer);
 
 /* Text shows nothing of a sheet with no rows; JSON has an empty array. `sheet` is copied, but what it points

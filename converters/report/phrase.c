@@ -1,0 +1,234 @@
+#include "phrase.h"
+
+#include "array.h"
+#include "must.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+static const char ELLIPSIS[] = "...";
+
+struct phrase phrase_format(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    if (length >= (int)sizeof phrase.text) {
+        char *cut = phrase.text + sizeof phrase.text - sizeof ELLIPSIS;
+        while (cut > phrase.text && (*cut & 0xC0) == 0x80) cut--;
+        memcpy(cut, ELLIPSIS, sizeof ELLIPSIS);
+    }
+    return phrase;
+}
+
+/* Three significant digits, and never an exponent. */
+static struct phrase with_unit(double value, const char *unit)
+{
+    return phrase_format("%.*f %s", fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0, value, unit);
+}
+
+struct phrase phrase_time(double nanoseconds)
+{
+    double size = fabs(nanoseconds);
+    if (size < 0.5) return phrase_format("0 s");
+    if (size < 999.5) return phrase_format("%.0f ns", nanoseconds);
+    if (size < 999.5e3) return with_unit(nanoseconds / 1e3, "us");
+    if (size < 999.5e6) return with_unit(nanoseconds / 1e6, "ms");
+    return with_unit(nanoseconds / 1e9, "s");
+}
+
+struct phrase phrase_bytes(double bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (fabs(bytes) < 1023.5) return phrase_format("%.0f B", bytes);
+    size_t unit = 0;
+    for (bytes /= 1024; fabs(bytes) >= 1023.5 && unit + 1 < LENGTH(units); unit++) bytes /= 1024;
+    return with_unit(bytes, units[unit]);
+}
+
+struct phrase phrase_count(uint64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct phrase phrase;
+    char *to = phrase.text;
+    for (int index = 0; index <= length; index++) {
+        if (index && index < length && (length - index) % 3 == 0) *to++ = ',';
+        *to++ = digits[index];
+    }
+    return phrase;
+}
+
+struct phrase phrase_percent(double share)
+{
+    return phrase_format("%.1f%%", 100 * share);
+}
+
+struct phrase phrase_counted(uint64_t count, const char *noun)
+{
+    return phrase_format("%s %s%s", phrase_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+void write_ranks(FILE *file, const int32_t *ranks, size_t count)
+{
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        if (first) fputc(',', file);
+        if (ranks[first] < 0) {
+            fputs("any", file);
+            continue;
+        }
+        while (last + 1 < count && ranks[last + 1] - 1 == ranks[last]) last++;
+        fprintf(file, "%" PRId32, ranks[first]);
+        if (last > first) fprintf(file, "-%" PRId32, ranks[last]);
+    }
+}
+
+struct phrase phrase_ranks(const int32_t *ranks, size_t count)
+{
+    enum { LONGEST = 60 };
+    char *text;
+    size_t length;
+    FILE *file = must(open_memstream(&text, &length));
+    write_ranks(file, ranks, count);
+    fclose(file);
+    struct phrase phrase = phrase_format("rank%s %s", count == 1 ? "" : "s", text);
+    if (length > LONGEST) {
+        int kept = (int)((char *)memrchr(text, ',', LONGEST) - text);
+        phrase = phrase_format("ranks %.*s,... (%s in all)", kept, text, phrase_count(count).text);
+    }
+    free(text);
+    return phrase;
+}
+
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+    return length >= strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
+}
+
+/* Past the bracket that closes the one at `text`. */
+static const char *skip_brackets(const char *text)
+{
+    for (int depth = 0; *text; text++) {
+        if (strchr("(<[", *text)) depth++;
+        if (strchr(")>]", *text) && !--depth) return text + 1;
+    }
+    return text;
+}
+
+struct phrase phrase_symbol(const char *symbol)
+{
+    /* Only a name with parameters is C++; others, such as "[unknown]" or "lib (1).so+0x12", stay as they are.
+     */
+    if (!strchr(symbol, '(') || strstr(symbol, "+0x")) return phrase_format("%s", symbol);
+    char name[2 * sizeof(struct phrase)];
+    size_t length = 0;
+    for (const char *at = symbol; *at && length + 4 < sizeof name;) {
+        if (ends_with(name, length, "operator") && !isalnum((unsigned char)*at) && *at != '_') {
+            do name[length++] = *at++;
+            while (*at && *at != '(' && length + 1 < sizeof name);
+        } else if (strchr("(<[", *at)) {
+            bool parameters = *at == '(' && length && !strchr(": ", name[length - 1]);
+            at = skip_brackets(at);
+            if (parameters && !strstr(at, "::")) break;
+            if (parameters) at = strstr(at, "::"); /* a lambda or local class follows */
+            if ((!length || strchr(": ", name[length - 1])) && !strncmp(at, "::", 2)) at += 2;
+        } else if (*at == ' ') {
+            length = 0; /* that was the return type */
+            at++;
+        } else {
+            name[length++] = *at++;
+        }
+    }
+    return length ? phrase_format("%.*s", (int)length, name) : phrase_format("%s", symbol);
+}
+
+struct phrase phrase_place(const struct rankline_recording *recording, uint32_t site)
+{
+    const struct rankline_frame *frame = recording->sites[site].frames;
+    if (!frame->line) return phrase_symbol(frame->function);
+    return phrase_format("%s:%" PRIu32, basename(frame->file), frame->line);
+}
+
+const char *site_function_name(const struct rankline_recording *recording, uint32_t site)
+{
+    return recording->functions[recording->sites[site].function].name;
+}
+
+struct phrase phrase_site(const struct rankline_recording *recording, uint32_t site)
+{
+    return phrase_format("%s %s %s", site_function_name(recording, site),
+                         recording->sites[site].frames->line ? "at" : "in",
+                         phrase_place(recording, site).text);
+}
+
+/* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
+static size_t character_size(const unsigned char *text)
+{
+    if (*text < 0x80) return 1;
+    size_t size = *text < 0xC2 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : *text < 0xF5 ? 4 : 0;
+    /* The second byte's range rules out long forms, surrogates and numbers past Unicode. */
+    unsigned lowest = *text == 0xE0 ? 0xA0 : *text == 0xF0 ? 0x90 : 0x80;
+    unsigned highest = *text == 0xED ? 0x9F : *text == 0xF4 ? 0x8F : 0xBF;
+    for (size_t index = 1; index < size; index++, lowest = 0x80, highest = 0xBF)
+        if (text[index] < lowest || text[index] > highest) return 0;
+    return size;
+}
+
+void write_safely(FILE *file, const char *text)
+{
+    const unsigned char *plain = (const unsigned char *)text, *at = plain;
+    while (*at) {
+        size_t size = character_size(at);
+        if (size && *at >= ' ' && *at != 0x7F && !(*at == 0xC2 && at[1] < 0xA0)) {
+            at += size;
+            continue;
+        }
+        fwrite(plain, 1, at - plain, file);
+        fprintf(file, "\\x%02x", *at);
+        plain = ++at;
+    }
+    fwrite(plain, 1, at - plain, file);
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string) return string;
+    char *valid = must(malloc(3 * strlen(text) + 1)), *to = valid;
+    for (size_t size; *text; text += size ? size : 1) {
+        size = character_size((const unsigned char *)text);
+        to = size ? mempcpy(to, text, size) : stpcpy(to, "\xEF\xBF\xBD");
+    }
+    string = must(json_stringn(valid, to - valid));
+    free(valid);
+    return string;
+}
+
+static void write_command(FILE *file, const char *const *words, size_t count)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    for (size_t index = 0; index < count; index++) {
+        const char *word = words[index];
+        if (index) fputc(' ', file);
+        if (*word && !word[strspn(word, plain)]) {
+            fputs(word, file);
+            continue;
+        }
+        fputc('\'', file);
+        for (; *word; word++) *word == '\'' ? fputs("'\\''", file) : fputc(*word, file);
+        fputc('\'', file);
+    }
+}
+
+char *command_text(const char *const *words, size_t count)
+{
+    char *text;
+    size_t length;
+    FILE *file = must(open_memstream(&text, &length));
+    write_command(file, words, count);
+    fclose(file);
+    return must(text);
+}
