@@ -32,6 +32,13 @@ const struct ledger_entry *ledger_entries_to(const struct ledger *ledger, uint32
 /* Whether all that `rank` did is in the books: no pause, reset, window, damage or lost call. */
 bool ledger_is_whole(const struct ledger *ledger, uint32_t rank);
 
+/* Whether a receive from `source` with `wanted_tag`, either of which may be a wildcard, fits a message. */
+static inline bool ledger_accepts(int32_t source, int32_t wanted_tag, int32_t from, int32_t tag)
+{
+    return (source == RANKLINE_PEER_ANY || source == from) &&
+           (wanted_tag == RANKLINE_TAG_ANY || wanted_tag == tag);
+}
+
 enum ledger_answer { LEDGER_NO, LEDGER_YES, LEDGER_UNKNOWN };
 
 /* Whether `rank` has posted, and not completed, a receive that would match this message. */

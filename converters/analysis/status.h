@@ -74,6 +74,17 @@ void status_find(struct status *status, const struct rankline_recording *recordi
                  const struct ledger *ledger);
 void status_free(struct status *status);
 
+static inline bool status_is_clean(const struct status *status)
+{
+    return status->endings.count == 1 && status->endings.items[0].ending == RANKLINE_ENDED_CLEANLY;
+}
+
+/* The length of a thread's `waits_for`. */
+static inline uint32_t status_listed_waits(const struct status_thread *thread)
+{
+    return thread->waits_for_count < STATUS_WAITS_LIMIT ? thread->waits_for_count : STATUS_WAITS_LIMIT;
+}
+
 /* Names for machine-readable outputs: "in_call", "deadlock", "killed". */
 const char *status_activity_name(enum status_activity activity);
 const char *status_cause_name(enum status_cause cause);

@@ -1,0 +1,496 @@
+#include "status_graph.h"
+#include "must.h"
+
+/* A send that a thread is waiting on. */
+struct offer {
+    const struct status_thread *thread;
+    const struct rankline_intent *intent;
+};
+typedef ARRAY(struct offer) offers;
+
+struct any_sender {
+    uint64_t key; /* a group */
+    uint32_t node;
+};
+
+struct work {
+    struct status_graph *graph;
+    const struct rankline_recording *recording;
+    offers *offers; /* by receiver */
+    TABLE(struct any_sender) any_senders;
+};
+
+/* One thing that a thread waits for. */
+struct need {
+    bool met;
+    unsigned doubts;
+    uint32_t node;
+};
+static const struct need MET = {.met = true};
+
+static uint32_t add_node(struct status_graph *graph, rank_list *targets, bool any)
+{
+    struct node *node = must(array_push(&graph->nodes));
+    node->any = any;
+    ARRAY_EACH(target, targets) rank_list_add(&node->targets, *target);
+    return (uint32_t)graph->nodes.count - 1;
+}
+
+static void add_members(rank_list *list, const struct rankline_recording *recording, uint32_t group)
+{
+    for (uint32_t at = 0; group && at < recording->groups[group].size; at++)
+        if (recording->groups[group].members[at] >= 0)
+            rank_list_add(list, recording->groups[group].members[at]);
+}
+
+static const struct rankline_function *function_of(const struct status_graph *graph,
+                                                   const struct status_thread *thread)
+{
+    return site_function(graph->recording, thread->position->site);
+}
+
+static uint32_t intent_count(const struct status_thread *thread)
+{
+    return thread->activity == STATUS_OUTSIDE ? 0 : thread->position->intent_count;
+}
+
+#define INTENTS_EACH(intent, thread)                                                                         \
+    for (const struct rankline_intent *intent = (thread)->position->intents;                                 \
+         intent && intent < (thread)->position->intents + intent_count(thread); intent++)
+
+static bool is_finalizing(const struct status_graph *graph, const struct status_thread *thread)
+{
+    return thread->activity == STATUS_IN_CALL && !strcmp(function_of(graph, thread)->name, "MPI_Finalize");
+}
+
+/* Whether the thread's sends were made by earlier calls, and so are in the ledger. */
+static bool completes_requests(const struct status_graph *graph, const struct status_thread *thread)
+{
+    enum rankline_role role = function_of(graph, thread)->role;
+    return role == RANKLINE_ROLE_WAIT || role == RANKLINE_ROLE_POLL;
+}
+
+/* Collectives */
+
+/* Whether no rank can leave it before all have come. */
+static bool synchronises(const struct rankline_intent *collective)
+{
+    switch (collective->variant) {
+    case RANKLINE_BARRIER:
+    case RANKLINE_ALLGATHER:
+    case RANKLINE_ALLGATHERV:
+    case RANKLINE_ALLTOALL:
+    case RANKLINE_ALLREDUCE:
+    case RANKLINE_REDUCE_SCATTER:
+    case RANKLINE_REDUCE_SCATTER_BLOCK:
+    case RANKLINE_CREATE_HANDLE:
+    case RANKLINE_FENCE: return true;
+    default: return false;
+    }
+}
+
+/* A pause leaves collectives uncounted, so that the ordinals of ranks no longer agree. */
+static bool same_turn(const struct status_graph *graph, const struct gathering *gathering,
+                      const struct status_thread *thread, const struct rankline_intent *intent, bool *sure)
+{
+    const struct rankline_rank *ranks = graph->recording->ranks;
+    *sure = !ranks[thread->rank].pause_count && !ranks[gathering->first->rank].pause_count;
+    return !*sure || intent->ordinal == gathering->intent->ordinal;
+}
+
+static void propose_collective(struct status_graph *graph, const struct status_thread *thread,
+                               const struct rankline_intent *intent)
+{
+    uint64_t key = intent ? intent->object : 0;
+    struct gathering *gathering = must(table_put(&graph->gatherings, &key));
+    if (gathering->first && (!intent || gathering->intent->ordinal <= intent->ordinal)) return;
+    gathering->first = thread;
+    gathering->intent = intent;
+}
+
+/* Returns the gathering, having entered the thread as present if it is in that very collective. */
+static struct gathering *join_collective(struct status_graph *graph, const struct status_thread *thread,
+                                         const struct rankline_intent *intent)
+{
+    uint64_t key = intent ? intent->object : 0;
+    struct gathering *gathering = table_find(&graph->gatherings, &key);
+    bool sure = false;
+    if (intent && !same_turn(graph, gathering, thread, intent, &sure)) return gathering;
+    rank_list_add(&gathering->present, (int32_t)thread->rank);
+    if (!sure || gathering->dissenter) return gathering;
+    bool one_root = graph->recording->objects[intent->object].kind == RANKLINE_COMMUNICATOR;
+    if (intent->variant != gathering->intent->variant ||
+        (one_root && intent->peer != gathering->intent->peer)) {
+        gathering->dissenter = thread;
+        gathering->dissent = intent;
+    }
+    return gathering;
+}
+
+static void visit_collectives(struct status_graph *graph, bool join)
+{
+    ARRAY_EACH(thread, &graph->status->threads) {
+        if (is_finalizing(graph, thread))
+            join ? (void)join_collective(graph, thread, NULL) : propose_collective(graph, thread, NULL);
+        INTENTS_EACH(intent, thread)
+        if (intent->kind == RANKLINE_OP_COLLECTIVE && intent->object)
+            join ? (void)join_collective(graph, thread, intent) : propose_collective(graph, thread, intent);
+    }
+}
+
+static enum ledger_answer has_passed(const struct status_graph *graph, const struct gathering *gathering,
+                                     uint32_t rank)
+{
+    const struct rankline_rank *known = &graph->recording->ranks[rank];
+    if (!gathering->intent) return known->ending == RANKLINE_ENDED_CLEANLY ? LEDGER_YES : LEDGER_NO;
+    rank_list *threads = &graph->nodes.items[rank].targets;
+    bool moved = !threads->count; /* since the collective began */
+    ARRAY_EACH(node, threads) {
+        const struct status_thread *thread = node_thread(graph, (uint32_t)*node);
+        moved |= thread->position->since >= gathering->first->position->since;
+        INTENTS_EACH(intent, thread)
+        if (intent->kind == RANKLINE_OP_COLLECTIVE && intent->object == gathering->intent->object)
+            return LEDGER_YES;
+    }
+    enum ledger_answer answer =
+        ledger_has_passed(graph->ledger, rank, gathering->first->rank, gathering->intent);
+    if (answer != LEDGER_UNKNOWN || !synchronises(gathering->intent) ||
+        gathering->intent->flags & RANKLINE_FLAG_NONBLOCKING)
+        return answer;
+    return moved ? LEDGER_UNKNOWN : LEDGER_NO;
+}
+
+static void call_the_roll(struct status_graph *graph, struct gathering *gathering)
+{
+    const struct rankline_recording *recording = graph->recording;
+    rank_list members = {0};
+    for (uint32_t rank = 0; !gathering->intent && rank < recording->rank_count; rank++)
+        rank_list_add(&members, (int32_t)rank);
+    add_members(&members, recording, recording->objects[gathering->key].group);
+    add_members(&members, recording, recording->objects[gathering->key].other_group);
+    rank_list_sort(&members);
+    size_t next = 0;
+    ARRAY_EACH(member, &members) {
+        while (next < gathering->present.count && gathering->present.items[next] < *member) next++;
+        if (next < gathering->present.count && gathering->present.items[next] == *member) continue;
+        enum ledger_answer passed = has_passed(graph, gathering, (uint32_t)*member);
+        if (passed != LEDGER_YES)
+            rank_list_add(passed == LEDGER_NO ? &gathering->absent : &gathering->unsure, *member);
+    }
+    array_free(&members);
+    bool sure = gathering->absent.count;
+    gathering->node = add_node(graph, sure ? &gathering->absent : &gathering->unsure, !sure);
+    gathering->later_node = add_node(graph, &gathering->present, false);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return *(const int32_t *)left - *(const int32_t *)right;
+}
+
+static struct need collective_need(struct status_graph *graph, const struct status_thread *thread,
+                                   const struct rankline_intent *intent)
+{
+    uint64_t key = intent ? intent->object : 0;
+    const struct gathering *gathering = table_find(&graph->gatherings, &key);
+    bool sure;
+    if (intent && !same_turn(graph, gathering, thread, intent, &sure))
+        return (struct need){.node = gathering->later_node, .doubts = DOUBT_BOOKS};
+    struct need need = {.node = gathering->node, .doubts = gathering->absent.count ? 0 : DOUBT_BOOKS};
+    need.met = !gathering->absent.count && !gathering->unsure.count;
+    if (!intent || synchronises(intent)) return need;
+    bool spreads = intent->variant == RANKLINE_BCAST || intent->variant == RANKLINE_SCATTER;
+    bool collects = intent->variant == RANKLINE_REDUCE || intent->variant == RANKLINE_GATHER;
+    if (spreads && gathering->absent.count &&
+        bsearch(&intent->peer, gathering->absent.items, gathering->absent.count, sizeof(int32_t),
+                compare_ranks))
+        return (struct need){.node = (uint32_t)intent->peer};
+    if (!collects || intent->peer != (int32_t)thread->rank) need.doubts |= DOUBT_BUFFERING;
+    return need;
+}
+
+/* Messages */
+
+/* What the ledger holds of the messages that a receive by `to` would match. */
+struct pending {
+    int64_t matching;
+    int64_t untagged; /* from the right sender, with unknown tags */
+    const struct ledger_entry *other;
+};
+
+static struct pending find_pending(const struct status_graph *graph, uint32_t to, int32_t source,
+                                   const struct rankline_intent *intent)
+{
+    struct pending pending = {0};
+    size_t count;
+    const struct ledger_entry *entries = ledger_entries_to(graph->ledger, to, &count);
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (entries[middle].from < source)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && (source == RANKLINE_PEER_ANY || entries[low].from == source); low++) {
+        const struct ledger_entry *entry = &entries[low];
+        if (entry->detailed && entry->object == intent->object &&
+            ledger_accepts(source, intent->tag, entry->from, entry->tag)) {
+            pending.matching += (int32_t)entry->messages;
+            continue;
+        }
+        if (!entry->detailed) pending.untagged += (int32_t)entry->messages;
+        if (entry->messages > 0) pending.other = entry;
+    }
+    return pending;
+}
+
+static uint32_t any_sender_node(struct work *work, uint32_t rank, uint32_t object)
+{
+    const struct rankline_object *known = &work->recording->objects[object];
+    bool own_side = rankline_rank_in_group(work->recording, known->group, (int32_t)rank) >= 0;
+    uint64_t group =
+        known->kind == RANKLINE_INTERCOMMUNICATOR && own_side ? known->other_group : known->group;
+    struct any_sender *any = must(table_put(&work->any_senders, &group));
+    if (any->node) return any->node;
+    rank_list members = {0};
+    add_members(&members, work->recording, (uint32_t)group);
+    bool all_seen = members.count == work->recording->groups[group].size;
+    rank_list_sort(&members);
+    any->node = add_node(work->graph, &members, true);
+    ARRAY_EACH(member, &members) all_seen &= ledger_is_whole(work->graph->ledger, (uint32_t)*member);
+    if (!all_seen) work->graph->nodes.items[any->node].doubts = DOUBT_TRANSIENT;
+    array_free(&members);
+    return any->node;
+}
+
+static unsigned book_doubts(const struct status_graph *graph, uint32_t rank, int32_t peer)
+{
+    bool whole =
+        ledger_is_whole(graph->ledger, rank) && (peer < 0 || ledger_is_whole(graph->ledger, (uint32_t)peer));
+    return whole ? 0 : DOUBT_BOOKS;
+}
+
+static struct need receive_need(struct work *work, const struct status_thread *thread,
+                                const struct rankline_intent *intent)
+{
+    struct status_graph *graph = work->graph;
+    struct pending pending = find_pending(graph, thread->rank, intent->peer, intent);
+    struct near_miss miss = {thread, intent, pending.other ? *pending.other : (struct ledger_entry){0}};
+    /* Earlier receives of the same call take their messages first. */
+    int64_t supply = pending.matching + (pending.untagged < 0 ? pending.untagged : 0), taken = 0;
+    for (const struct rankline_intent *earlier = thread->position->intents; earlier < intent; earlier++)
+        taken += !memcmp(earlier, intent, sizeof *intent);
+    ARRAY_EACH(offer, &work->offers[thread->rank]) {
+        int32_t from = (int32_t)offer->thread->rank;
+        if (intent->peer != RANKLINE_PEER_ANY && intent->peer != from) continue;
+        bool booked = completes_requests(graph, offer->thread);
+        if (offer->intent->object == intent->object &&
+            ledger_accepts(from, intent->tag, from, offer->intent->tag))
+            supply += !booked || pending.untagged > 0;
+        else if (!booked || pending.untagged > 0)
+            miss.sent = (struct ledger_entry){from,
+                                              (int32_t)thread->rank,
+                                              true,
+                                              offer->intent->object,
+                                              offer->intent->tag,
+                                              offer->thread->position->site,
+                                              1,
+                                              0};
+    }
+    if (supply > taken) return MET;
+    if (miss.sent.messages) *must(array_push(&graph->near_misses)) = miss;
+    unsigned doubts =
+        book_doubts(graph, thread->rank, intent->peer) | (pending.untagged > taken ? DOUBT_BOOKS : 0);
+    if (intent->peer != RANKLINE_PEER_ANY)
+        return (struct need){.node = (uint32_t)intent->peer, .doubts = doubts};
+    return (struct need){.node = any_sender_node(work, thread->rank, intent->object), .doubts = doubts};
+}
+
+static bool is_receiving(const struct status_graph *graph, int32_t from, const struct rankline_intent *send)
+{
+    ARRAY_EACH(node, &graph->nodes.items[send->peer].targets)
+        INTENTS_EACH(intent, node_thread(graph, (uint32_t)*node))
+    if ((intent->kind == RANKLINE_OP_RECEIVE || intent->kind == RANKLINE_OP_PROBE) &&
+        intent->object == send->object && ledger_accepts(intent->peer, intent->tag, from, send->tag))
+        return true;
+    return false;
+}
+
+static struct need send_need(const struct status_graph *graph, const struct status_thread *thread,
+                             const struct rankline_intent *intent)
+{
+    int32_t from = (int32_t)thread->rank;
+    if (intent->flags & RANKLINE_FLAG_BUFFERED || is_receiving(graph, from, intent)) return MET;
+    struct need need = {.node = (uint32_t)intent->peer,
+                        .doubts = book_doubts(graph, thread->rank, intent->peer)};
+    struct pending pending = find_pending(graph, need.node, from, intent);
+    if (!need.doubts && pending.matching + pending.untagged + !completes_requests(graph, thread) <= 0)
+        return MET;
+    enum ledger_answer posted =
+        ledger_has_posted(graph->ledger, need.node, from, intent->object, intent->tag);
+    if (posted == LEDGER_YES) return MET;
+    if (posted == LEDGER_UNKNOWN) need.doubts |= DOUBT_BOOKS;
+    /* A send that could be buffered, and is all that the call waits for, would have returned by now. */
+    bool proven = thread->duration >= PATIENCE_NS && thread->position->intent_count == 1;
+    if (!(intent->flags & RANKLINE_FLAG_SYNCHRONOUS) && !proven) need.doubts |= DOUBT_BUFFERING;
+    return need;
+}
+
+/* Threads */
+
+static struct need find_need(struct work *work, const struct status_thread *thread,
+                             const struct rankline_intent *intent)
+{
+    bool receives = intent->kind == RANKLINE_OP_RECEIVE || intent->kind == RANKLINE_OP_PROBE;
+    if (!intent->object) return MET;
+    if (intent->kind == RANKLINE_OP_COLLECTIVE) return collective_need(work->graph, thread, intent);
+    if (receives && intent->peer == RANKLINE_PEER_ANY) return receive_need(work, thread, intent);
+    if (intent->peer < 0 || intent->kind == RANKLINE_OP_IO) return MET;
+    if (receives) return receive_need(work, thread, intent);
+    if (intent->kind == RANKLINE_OP_SEND) return send_need(work->graph, thread, intent);
+    return (struct need){.node = (uint32_t)intent->peer, .doubts = DOUBT_TRANSIENT};
+}
+
+static void list_waits(const struct status_graph *graph, struct status_thread *thread,
+                       const struct need *needs, size_t count)
+{
+    rank_list ranks = {0};
+    size_t unlisted = 0;
+    for (const struct need *need = needs; need < needs + count; need++) {
+        if (need->met) continue;
+        if (need->node < graph->recording->rank_count) {
+            rank_list_add(&ranks, (int32_t)need->node);
+            continue;
+        }
+        const rank_list *shared = &graph->nodes.items[need->node].targets;
+        size_t at = 0;
+        for (; at < shared->count && at <= STATUS_WAITS_LIMIT; at++)
+            if (shared->items[at] != (int32_t)thread->rank) rank_list_add(&ranks, shared->items[at]);
+        size_t rest = shared->count - at;
+        if (rest && bsearch(&thread->rank, shared->items + at, rest, sizeof(int32_t), compare_ranks)) rest--;
+        if (rest > unlisted) unlisted = rest;
+    }
+    rank_list_sort(&ranks);
+    thread->waits_for_count = (uint32_t)(ranks.count + unlisted);
+    for (size_t at = 0; at < ranks.count && at < STATUS_WAITS_LIMIT; at++)
+        thread->waits_for[at] = ranks.items[at];
+    array_free(&ranks);
+}
+
+static const char *thread_level(const struct rankline_recording *recording, uint32_t rank)
+{
+    const struct rankline_rank *known = &recording->ranks[rank];
+    const char *level = rankline_find_fact(known->facts, known->fact_count, "mpi.thread_level");
+    if (!level) level = rankline_find_fact(recording->facts, recording->fact_count, "mpi.thread_level");
+    return level ? level : "";
+}
+
+static unsigned thread_doubts(const struct status_graph *graph, const struct status_thread *thread,
+                              unsigned doubts)
+{
+    enum rankline_ending ending = graph->recording->ranks[thread->rank].ending;
+    if (thread->activity == STATUS_POLLING) doubts |= DOUBT_POLLING;
+    if (ending == RANKLINE_UNKNOWN) doubts |= DOUBT_STALE;
+    if (!strcmp(thread_level(graph->recording, thread->rank), "multiple")) doubts |= DOUBT_THREADS;
+    /* Only time tells a busy job, which is full of messages on their way, from a stuck one. */
+    if (thread->duration < PATIENCE_NS &&
+        (ending == RANKLINE_RUNNING || doubts & (DOUBT_BOOKS | DOUBT_POLLING)))
+        doubts |= DOUBT_TRANSIENT;
+    return doubts;
+}
+
+/* A call that needs all of its requests is held by those that are surely open. If there are none, or if it
+ * needs only one, it is held only while none of them can be met. */
+static void link_thread(struct status_graph *graph, const struct status_thread *thread,
+                        const struct need *needs, size_t count)
+{
+    const char *name = function_of(graph, thread)->name;
+    bool needs_one = strstr(name, "any") || strstr(name, "some"), some_met = thread->position->intents_cut;
+    size_t sure_count = 0;
+    for (size_t at = 0; at < count; at++) {
+        some_met |= needs[at].met;
+        sure_count += !needs[at].met && !needs[at].doubts;
+    }
+    struct node *node = &graph->nodes.items[thread_node(graph, thread)];
+    node->any = needs_one || !sure_count;
+    unsigned doubts = node->any && some_met ? DOUBT_TRANSIENT : 0;
+    for (const struct need *need = needs; need < needs + count; need++) {
+        if (need->met || (need->doubts && !node->any)) continue;
+        rank_list_add(&node->targets, (int32_t)need->node);
+        doubts |= need->doubts;
+    }
+    node->doubts = thread_doubts(graph, thread, doubts);
+}
+
+static void add_thread(struct work *work, struct status_thread *thread)
+{
+    ARRAY(struct need) needs = {0};
+    if (is_finalizing(work->graph, thread))
+        *must(array_push(&needs)) = collective_need(work->graph, thread, NULL);
+    INTENTS_EACH(intent, thread) * must(array_push(&needs)) = find_need(work, thread, intent);
+    if (!needs.count) return;
+    list_waits(work->graph, thread, needs.items, needs.count);
+    link_thread(work->graph, thread, needs.items, needs.count);
+    array_free(&needs);
+}
+
+void status_graph_build(struct status_graph *graph)
+{
+    uint32_t rank_count = graph->recording->rank_count;
+    struct work work = {graph, graph->recording, must(calloc(rank_count, sizeof(offers))), {{0}}};
+    must(array_extend(&graph->nodes, rank_count + graph->status->threads.count));
+    ARRAY_EACH(thread, &graph->status->threads) {
+        graph->nodes.items[thread->rank].any = true;
+        rank_list_add(&graph->nodes.items[thread->rank].targets, (int32_t)thread_node(graph, thread));
+        INTENTS_EACH(intent, thread)
+        if (intent->kind == RANKLINE_OP_SEND && intent->peer >= 0)
+            *must(array_push(&work.offers[intent->peer])) = (struct offer){thread, intent};
+    }
+    visit_collectives(graph, false);
+    visit_collectives(graph, true);
+    TABLE_EACH(gathering, &graph->gatherings) call_the_roll(graph, gathering);
+    ARRAY_EACH(thread, &graph->status->threads) add_thread(&work, thread);
+    for (uint32_t rank = 0; rank < rank_count; rank++) array_free(&work.offers[rank]);
+    free(work.offers);
+    table_free(&work.any_senders);
+}
+
+void status_graph_reduce(struct status_graph *graph, unsigned accepted)
+{
+    size_t count = graph->nodes.count;
+    rank_list freed = {0}, *waiters = must(calloc(count, sizeof *waiters));
+    size_t *lacking = must(calloc(count, sizeof *lacking));
+    for (size_t number = 0; number < count; number++) {
+        struct node *node = &graph->nodes.items[number];
+        node->stuck = node->targets.count && !(node->doubts & ~accepted);
+        if (!node->stuck) rank_list_add(&freed, (int32_t)number);
+        lacking[number] = node->any ? 1 : node->targets.count;
+        ARRAY_EACH(target, &node->targets) *must(array_push(&waiters[*target])) = (int32_t)number;
+    }
+    while (freed.count) {
+        rank_list *woken = &waiters[freed.items[--freed.count]];
+        ARRAY_EACH(waiter, woken) {
+            if (!graph->nodes.items[*waiter].stuck || --lacking[*waiter]) continue;
+            graph->nodes.items[*waiter].stuck = false;
+            rank_list_add(&freed, *waiter);
+        }
+    }
+    for (size_t number = 0; number < count; number++) array_free(&waiters[number]);
+    free(waiters);
+    free(lacking);
+    array_free(&freed);
+}
+
+void status_graph_free(struct status_graph *graph)
+{
+    ARRAY_EACH(node, &graph->nodes) array_free(&node->targets);
+    array_free(&graph->nodes);
+    TABLE_EACH(gathering, &graph->gatherings) {
+        array_free(&gathering->present);
+        array_free(&gathering->absent);
+        array_free(&gathering->unsure);
+    }
+    table_free(&graph->gatherings);
+    array_free(&graph->near_misses);
+}
