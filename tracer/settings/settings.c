@@ -182,7 +182,8 @@ static const struct setting *nearest_setting(const char *name)
 {
     const struct setting *nearest = NULL;
     unsigned least = strlen(name) > 4 ? 3 : 2;
-    for (const struct setting *setting = settings_declared; setting->option; setting++) {
+    for (const struct setting *setting = settings_declared; setting->variable; setting++) {
+        if (!setting->option) continue;
         const char *own = setting->variable + strlen(PREFIX);
         unsigned distance = typed_distance(name, own);
         bool overlaps = strlen(name) > 2 && (strstr(own, name) || strncmp(name, own, strlen(own)) == 0);

@@ -33,7 +33,7 @@ void progress_begin(const char *label, uint64_t total)
 void progress_advance(uint64_t done)
 {
     if (!progress.label) return;
-    done = progress.done += done;
+    done += atomic_fetch_add(&progress.done, done);
     uint64_t now = milliseconds(), due = progress.next_ms;
     if (now < due || !atomic_compare_exchange_strong(&progress.next_ms, &due, now + INTERVAL_MS)) return;
     progress.shown = true;

@@ -220,7 +220,8 @@ bool typed_time(const char *text, uint64_t *nanoseconds)
     if (read_clock_time(text, nanoseconds)) return true;
     long double sum = 0, number;
     do {
-        double scale = take_number(&text, &number) ? take_unit(&text, units) : 0;
+        if (!take_number(&text, &number)) return false;
+        double scale = take_unit(&text, units);
         if (!scale) return false;
         sum += number * scale;
     } while (!at_end(text));
