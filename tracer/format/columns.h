@@ -1,0 +1,95 @@
+/* What the encoder and the decoder agree on: the columns of a chunk, and the guesses that both make.
+ *
+ * A payload is varints (the tick; the number of busy sites and their places; the size of each column, once
+ * for a pair of time columns; the size of the extras), the extras as they are, and zstd frames that hold the
+ * columns in order. Times count ticks from the header's start. */
+#ifndef COLUMNS_H
+#define COLUMNS_H
+
+#include "codec.h"
+
+enum column {
+    /* A byte for each row (ROW_ bits), each followed by one for each operation (a bit for each field that
+     * was not as guessed). */
+    COLUMN_CONTROL,
+    COLUMN_ROWS,        /* varints that the ROW_ bits announce */
+    COLUMN_FIRST_FIELD, /* for each field, varints: how far off the guess was */
+    COLUMN_SHARED_GAPS = COLUMN_FIRST_FIELD + 6,
+    COLUMN_SHARED_DURATIONS,
+    /* Then gaps and durations for each busy site: a time symbol for each of its rows. */
+    COLUMN_FIXED_COUNT
+};
+
+enum {
+    FIELD_COUNT = COLUMN_SHARED_GAPS - COLUMN_FIRST_FIELD,
+    ROW_OTHER_SITE = 1,  /* not the site that followed last time: its place, and its number if it is new */
+    ROW_OTHER_SHAPE = 2, /* not the flags and operation count that the site had last time */
+    ROW_LIMIT = CHUNK_BYTES / sizeof(struct rankline_call),
+    OPERATION_LIMIT = CHUNK_BYTES / sizeof(struct rankline_operation),
+    BUSY_SITE_LIMIT = 32,
+    GUESS_LIMIT = 16, /* later operations of a call are guessed from the one before */
+    VARINT_LIMIT = 10
+};
+
+/* What a chunk has shown of one site so far. Sites take places in the order of their first rows, from 1. */
+struct place {
+    uint32_t site;
+    uint32_t next;  /* the place that followed it last time */
+    uint32_t shape; /* flags and operation count */
+    uint32_t first_guess, guess_count;
+    uint32_t
+        column; /* of its gaps; durations are next. Until that is chosen, the encoder counts rows here. */
+};
+
+struct guesses {
+    ARRAY(struct place) places;
+    ARRAY(struct rankline_operation) operations;
+};
+
+static inline uint32_t row_shape(const struct rankline_call *row)
+{
+    return (uint32_t)row->operation_count << 8 | row->flags;
+}
+
+/* Sets a place's shape, with a guess for each of its first operations. False if there is no memory. */
+static inline bool place_reshape(struct guesses *guesses, struct place *place, uint32_t shape)
+{
+    uint32_t wanted = shape >> 8 < GUESS_LIMIT ? shape >> 8 : GUESS_LIMIT;
+    place->shape = shape;
+    if (wanted <= place->guess_count) return true;
+    place->first_guess = guesses->operations.count;
+    place->guess_count = wanted;
+    return array_extend(&guesses->operations, wanted) != NULL;
+}
+
+/* Requests and ordinals count up, so it is their steps that repeat. A step is from the chunk's previous
+ * number of the same sort; 0 stays 0, and the other values shift to make room. `latest` has two items. */
+static inline uint32_t number_to_step(uint32_t *latest, uint8_t kind, uint32_t number)
+{
+    if (!number) return 0;
+    latest += kind == RANKLINE_OP_COLLECTIVE;
+    uint32_t step = number - *latest + (*latest && number >= *latest);
+    *latest = number;
+    return step;
+}
+
+static inline uint32_t step_to_number(uint32_t *latest, uint8_t kind, uint32_t step)
+{
+    if (!step) return 0;
+    latest += kind == RANKLINE_OP_COLLECTIVE;
+    return *latest += step - (*latest && step <= 0U - *latest);
+}
+
+/* A time in ticks is one symbol if small. Else the symbol has its size and leading bits, and the rest, which
+ * is noise, goes to the extras. */
+enum { DIRECT_BITS = 5, LEADING_BITS = 2 };
+
+static inline unsigned symbol_extra_bits(unsigned symbol)
+{
+    return ((symbol - (1U << DIRECT_BITS)) >> LEADING_BITS) + DIRECT_BITS - LEADING_BITS;
+}
+
+/* Nine years of nanoseconds. Anything longer is a clock that went back. */
+#define TICKS_LIMIT ((UINT64_C(1) << 58) - 1)
+
+#endif

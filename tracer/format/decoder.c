@@ -1,0 +1,199 @@
+#include "columns.h"
+
+#include <zstd.h>
+
+struct column_reader {
+    const uint8_t *next, *end;
+};
+
+struct decoder {
+    struct guesses guesses;
+    struct bytes content; /* the columns, then the extras and 8 bytes of slack */
+    struct bytes row;
+    ARRAY(struct column_reader) columns;
+    uint32_t busy_places[BUSY_SITE_LIMIT + 1], next_busy;
+    const uint8_t *extras;
+    uint64_t extra_bits, extra_bits_end;
+    uint64_t now, end;
+    uint32_t tick, rows_left, previous, latest[2];
+    bool malformed;
+};
+
+struct decoder *decoder_create(void)
+{
+    return calloc(1, sizeof(struct decoder));
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+    if (!decoder) return;
+    array_free(&decoder->guesses.places);
+    array_free(&decoder->guesses.operations);
+    array_free(&decoder->content);
+    array_free(&decoder->row);
+    array_free(&decoder->columns);
+    free(decoder);
+}
+
+static inline uint8_t take_byte(struct decoder *decoder, struct column_reader *column)
+{
+    if (__builtin_expect(column->next < column->end, 1)) return *column->next++;
+    decoder->malformed = true;
+    return 0;
+}
+
+static inline uint64_t take_varint(struct decoder *decoder, struct column_reader *column)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = take_byte(decoder, column);
+        value |= (uint64_t)(byte & 0x7F) << shift;
+        if (byte < 0x80) break;
+    }
+    return value;
+}
+
+bool decoder_start(struct decoder *decoder, const struct frame_header *header, const void *payload)
+{
+    struct column_reader preface = {payload, (const uint8_t *)payload + header->size};
+    decoder->malformed = false;
+    decoder->rows_left = 0;
+    decoder->tick = take_varint(decoder, &preface);
+    uint64_t busy_count = take_varint(decoder, &preface);
+    if (busy_count > BUSY_SITE_LIMIT || header->row_count > ROW_LIMIT || header->end < header->start)
+        return false;
+    for (size_t i = 0; i < busy_count; i++) decoder->busy_places[i] = take_varint(decoder, &preface);
+    decoder->busy_places[busy_count] = 0;
+
+    size_t sizes[COLUMN_FIXED_COUNT + 2 * BUSY_SITE_LIMIT], count = COLUMN_FIXED_COUNT + 2 * busy_count,
+                                                            total = 0;
+    for (size_t column = 0; column < count; column++) {
+        bool durations = column > COLUMN_SHARED_GAPS && (column - COLUMN_SHARED_GAPS) % 2;
+        sizes[column] = durations ? sizes[column - 1] : take_varint(decoder, &preface);
+        if (sizes[column] > CHUNK_BYTES) return false;
+        total += sizes[column];
+    }
+    uint64_t extra_size = take_varint(decoder, &preface);
+    if (decoder->malformed || total > (size_t)2 * CHUNK_BYTES ||
+        extra_size > (size_t)(preface.end - preface.next))
+        return false;
+
+    struct guesses *guesses = &decoder->guesses;
+    guesses->places.count = guesses->operations.count = 0;
+    if (!array_reserve(&decoder->content, total + extra_size + 8) ||
+        !array_reserve(&decoder->columns, count) || !array_push(&guesses->places) ||
+        !array_push(&guesses->operations))
+        return false;
+    uint8_t *content = decoder->content.items;
+    const uint8_t *packed = preface.next + extra_size;
+    if (ZSTD_decompress(content, total, packed, preface.end - packed) != total) return false;
+    for (size_t column = 0; column < count; content += sizes[column++])
+        decoder->columns.items[column] = (struct column_reader){content, content + sizes[column]};
+    memset(mempcpy(content, preface.next, extra_size), 0, 8);
+
+    decoder->extras = content;
+    decoder->extra_bits_end = 8 * extra_size;
+    decoder->extra_bits = decoder->next_busy = decoder->previous = decoder->latest[0] = decoder->latest[1] =
+        0;
+    decoder->now = header->start;
+    decoder->end = header->end;
+    decoder->rows_left = header->row_count;
+    return true;
+}
+
+/* Advances the clock by the next time of a column. */
+static inline uint64_t take_time(struct decoder *decoder, struct column_reader *column)
+{
+    uint64_t ticks = take_byte(decoder, column), counts;
+    if (ticks >= 1U << DIRECT_BITS) {
+        unsigned bits = symbol_extra_bits(ticks);
+        uint64_t at = decoder->extra_bits, word = 0;
+        decoder->extra_bits += bits;
+        if (decoder->extra_bits <= decoder->extra_bits_end)
+            memcpy(&word, decoder->extras + at / 8, sizeof word);
+        else
+            decoder->malformed = true;
+        uint64_t leading = 1U << LEADING_BITS | (ticks & ((1U << LEADING_BITS) - 1));
+        ticks = leading << bits | (word >> at % 8 & ((UINT64_C(1) << bits) - 1));
+    }
+    decoder->malformed |=
+        __builtin_mul_overflow(ticks, decoder->tick, &counts) || counts > decoder->end - decoder->now;
+    return decoder->now += counts;
+}
+
+static inline uint64_t take_field(struct decoder *decoder, unsigned changed, unsigned field)
+{
+    if (!(changed >> field & 1)) return 0;
+    uint64_t folded = take_varint(decoder, &decoder->columns.items[COLUMN_FIRST_FIELD + field]);
+    return folded >> 1 ^ (0 - (folded & 1));
+}
+
+static inline void take_operation(struct decoder *decoder, struct rankline_operation *guess,
+                                  struct rankline_operation *operation)
+{
+    unsigned changed = take_byte(decoder, &decoder->columns.items[COLUMN_CONTROL]);
+    if (changed) {
+        uint32_t halves[4];
+        memcpy(halves, guess, sizeof halves);
+#pragma GCC unroll 4
+        for (unsigned field = 0; field < 4; field++) halves[field] += take_field(decoder, changed, field);
+        memcpy(guess, halves, sizeof halves);
+        guess->bytes += take_field(decoder, changed, 4);
+        guess->received += take_field(decoder, changed, 5);
+    }
+    *operation = *guess;
+    operation->request = step_to_number(decoder->latest, guess->kind, guess->request);
+}
+
+/* The place of a row whose site was not the guess, or 0 if it makes no sense. */
+static uint32_t take_place(struct decoder *decoder)
+{
+    struct column_reader *rows = &decoder->columns.items[COLUMN_ROWS];
+    uint64_t index = take_varint(decoder, rows), count = decoder->guesses.places.count;
+    if (index) return index < count ? index : 0;
+    struct place *added = array_push(&decoder->guesses.places);
+    if (!added) return 0;
+    added->site = take_varint(decoder, rows);
+    added->column = COLUMN_SHARED_GAPS;
+    if (decoder->busy_places[decoder->next_busy] == count)
+        added->column = COLUMN_FIXED_COUNT + 2 * decoder->next_busy++;
+    return count;
+}
+
+struct rankline_call *decoder_next(struct decoder *decoder)
+{
+    if (!decoder->rows_left) return NULL;
+    uint32_t rows_left = decoder->rows_left - 1;
+    decoder->rows_left = 0; /* until this row proves sound */
+    struct guesses *guesses = &decoder->guesses;
+    struct column_reader *columns = decoder->columns.items;
+    unsigned control = take_byte(decoder, &columns[COLUMN_CONTROL]);
+    if (control & ROW_OTHER_SITE) {
+        uint32_t taken = take_place(decoder);
+        guesses->places.items[decoder->previous].next = taken;
+    }
+    decoder->previous = guesses->places.items[decoder->previous].next;
+    if (!decoder->previous) return NULL;
+    struct place *place = &guesses->places.items[decoder->previous];
+    if (control & ROW_OTHER_SHAPE &&
+        !place_reshape(guesses, place, take_varint(decoder, &columns[COLUMN_ROWS])))
+        return NULL;
+
+    uint32_t count = place->shape >> 8;
+    struct rankline_call *row;
+    if (count > OPERATION_LIMIT ||
+        !array_reserve(&decoder->row, sizeof *row + count * sizeof *row->operations))
+        return NULL;
+    row = (void *)decoder->row.items;
+    row->site = place->site;
+    row->flags = place->shape & 0xFF;
+    row->operation_count = count;
+    struct rankline_operation *guess = guesses->operations.items + place->first_guess;
+    for (uint32_t i = 0; i < count; guess += ++i < GUESS_LIMIT)
+        take_operation(decoder, guess, &row->operations[i]);
+    row->start = take_time(decoder, &columns[place->column]);
+    row->end = take_time(decoder, &columns[place->column + 1]);
+    if (decoder->malformed) return NULL;
+    decoder->rows_left = rows_left;
+    return row;
+}
