@@ -22,7 +22,6 @@ struct folded_rank {
 /* Threads fold ranks into a ring. Whichever completes the oldest one gathers all that are ready. */
 enum { RING_SIZE = 64 };
 struct work {
-    const struct totals_options *options;
     struct gather gather;
     pthread_mutex_t lock;
     pthread_cond_t room;
@@ -37,11 +36,11 @@ static bool is_counted(const struct rankline_rank *rank)
 
 static void gather_ready_ranks(struct work *work)
 {
+    const struct totals_options *options = work->gather.options;
     for (struct folded_rank *folded; (folded = &work->ring[work->next_to_gather % RING_SIZE])->ready;) {
         uint32_t rank = work->next_to_gather++;
         if (is_counted(&work->gather.recording->ranks[rank])) {
-            if (work->options->observe)
-                work->options->observe(work->options->context, rank, folded->lines, folded->count);
+            if (options->observe) options->observe(options->context, rank, folded->lines, folded->count);
             gather_rank(&work->gather, rank, folded->lines, folded->count);
         }
         free(folded->lines);
@@ -201,9 +200,8 @@ static void put_in_order(struct gather *gather)
 struct totals *totals_compute(const struct rankline_recording *recording,
                               const struct totals_options *options)
 {
-    struct work work = {
-        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .room = PTHREAD_COND_INITIALIZER};
-    gather_open(&work.gather, recording, options->by_rank);
+    struct work work = {.lock = PTHREAD_MUTEX_INITIALIZER, .room = PTHREAD_COND_INITIALIZER};
+    gather_open(&work.gather, recording, options);
     fold_on_all_cores(&work);
     put_in_order(&work.gather);
     gather_close(&work.gather);

@@ -156,6 +156,7 @@ enum { HEAVIEST_PAIRS = 20 };
 
 struct totals_options {
     bool by_rank; /* keep each site's figures for each rank, which takes memory for sites times ranks */
+    bool one_site_per_function; /* as mpiP at a stack depth of 0; the first site stands for the others */
     /* Shown each counted rank's lines, one rank at a time and in order, so that no other analysis need fold
      * the trace again. It may be called on any thread. May be NULL. */
     void (*observe)(void *context, uint32_t rank, const struct rankline_total *lines, size_t count);

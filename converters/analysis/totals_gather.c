@@ -39,11 +39,13 @@ static bool is_in_app_time(enum rankline_role role)
     return role != RANKLINE_ROLE_INIT && role != RANKLINE_ROLE_FINALIZE;
 }
 
-void gather_open(struct gather *gather, const struct rankline_recording *recording, bool by_rank)
+void gather_open(struct gather *gather, const struct rankline_recording *recording,
+                 const struct totals_options *options)
 {
     *gather = (struct gather){
         .recording = recording,
-        .by_rank = by_rank,
+        .options = options,
+        .first_sites = must(calloc(recording->function_count + 1, sizeof *gather->first_sites)),
         .totals = must(calloc(1, sizeof *gather->totals)),
         .function_ids = must(calloc(recording->function_count + 1, sizeof *gather->function_ids)),
         .regions = must(calloc(recording->region_count + 1, sizeof *gather->regions)),
@@ -58,6 +60,7 @@ void gather_open(struct gather *gather, const struct rankline_recording *recordi
 void gather_close(struct gather *gather)
 {
     free(gather->function_ids);
+    free(gather->first_sites);
     free(gather->regions);
     table_free(&gather->bins);
     table_free(&gather->files);
@@ -85,6 +88,10 @@ static struct function_totals *function_of(struct gather *gather, uint32_t site)
 static struct site_totals *site_of(struct gather *gather, uint32_t site)
 {
     struct totals *totals = gather->totals;
+    if (gather->options->one_site_per_function) {
+        uint32_t *first = &gather->first_sites[gather->recording->sites[site].function];
+        site = *first = *first ? *first : site;
+    }
     if (!totals->site_ids[site]) {
         *must(array_push(&totals->sites)) =
             (struct site_totals){.site = site, .in_app_time = is_in_app_time(role_of(gather, site))};
@@ -336,7 +343,7 @@ static void close_sites(struct gather *gather)
             if (kind != MEASURE_TIME) gather->totals->bytes[kind] += tally.sum;
         }
         share->rank = gather->rank;
-        if (gather->by_rank) *must(array_push(&site->ranks)) = *share;
+        if (gather->options->by_rank) *must(array_push(&site->ranks)) = *share;
         *share = (struct site_rank){0};
     }
     gather->shared_sites.count = 0;

@@ -23,9 +23,10 @@ struct region_share {
 
 struct gather {
     const struct rankline_recording *recording;
-    bool by_rank;
+    const struct totals_options *options;
     struct totals *totals;         /* its sites and functions are in order of appearance */
     uint32_t *function_ids;        /* like totals->site_ids */
+    uint32_t *first_sites;         /* by function */
     struct region_totals *regions; /* by the reader's number */
     TABLE(struct gathered_bin) bins;
     TABLE(struct gathered_file) files;
@@ -39,7 +40,8 @@ struct gather {
     TABLE(struct region_share) region_shares;
 };
 
-void gather_open(struct gather *gather, const struct rankline_recording *recording, bool by_rank);
+void gather_open(struct gather *gather, const struct rankline_recording *recording,
+                 const struct totals_options *options);
 /* Ranks come in ascending order. Changes `lines`. */
 void gather_rank(struct gather *gather, uint32_t rank, struct rankline_total *lines, size_t count);
 /* Frees all but gather->totals. */

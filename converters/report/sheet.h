@@ -12,6 +12,7 @@
 
 #include "array.h"
 #include "phrase.h"
+#include "safe_text.h"
 
 enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
@@ -26,7 +27,7 @@ enum column_kind {
     COLUMN_SHARE, /* a fraction; a percentage in text */
     COLUMN_REAL,
     COLUMN_BOOLEAN,
-    COLUMN_RANKS, /* an array in JSON; else "0-6,8" */
+    COLUMN_RANKS, /* ascending; an array in JSON, else "0-6,8" */
     COLUMN_WORDS, /* an array of strings in JSON; else a command line */
     /* Given as the reader's number; 0 is absent. It is phrase_site in text. Elsewhere it is four fields,
      * "function", "caller", "file" and "line", and the column's key, which may be "", is their prefix. */

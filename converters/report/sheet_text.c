@@ -2,6 +2,7 @@
 #include "sheet_writer.h"
 
 #include "must.h"
+#include "ranklist.h"
 #include <inttypes.h>
 #include <stdarg.h>
 
@@ -141,12 +142,8 @@ char *cell_in_words(const struct writer *writer, enum column_kind kind, struct c
         return must(strdup(kind == COLUMN_SYMBOL ? phrase_symbol(cell.text).text : cell.text));
     if (cell.type != CELL_LIST) return must(strdup(number_in_words(writer, kind, cell).text));
     if (kind == COLUMN_WORDS) return command_text(cell.items, cell.count);
-    char *text;
-    size_t length;
-    FILE *file = must(open_memstream(&text, &length));
-    write_ranks(file, cell.items, cell.count);
-    fclose(file);
-    return must(text);
+    size_t size = sizeof "4294967295," * (cell.count + 3);
+    return ranklist_format(must(malloc(size)), size, cell.items, cell.count);
 }
 
 void text_sheet_row(struct writer *writer, const struct cell *cells)

@@ -1,11 +1,12 @@
 #include "phrase.h"
 
 #include "array.h"
-#include "must.h"
+#include "ranklist.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 static const char ELLIPSIS[] = "...";
 
@@ -72,35 +73,12 @@ struct phrase phrase_counted(uint64_t count, const char *noun)
     return phrase_format("%s %s%s", phrase_count(count).text, noun, count == 1 ? "" : "s");
 }
 
-void write_ranks(FILE *file, const int32_t *ranks, size_t count)
-{
-    for (size_t first = 0, last = 0; first < count; first = ++last) {
-        if (first) fputc(',', file);
-        if (ranks[first] < 0) {
-            fputs("any", file);
-            continue;
-        }
-        while (last + 1 < count && ranks[last + 1] - 1 == ranks[last]) last++;
-        fprintf(file, "%" PRId32, ranks[first]);
-        if (last > first) fprintf(file, "-%" PRId32, ranks[last]);
-    }
-}
-
 struct phrase phrase_ranks(const int32_t *ranks, size_t count)
 {
-    enum { LONGEST = 60 };
-    char *text;
-    size_t length;
-    FILE *file = must(open_memstream(&text, &length));
-    write_ranks(file, ranks, count);
-    fclose(file);
-    struct phrase phrase = phrase_format("rank%s %s", count == 1 ? "" : "s", text);
-    if (length > LONGEST) {
-        int kept = (int)((char *)memrchr(text, ',', LONGEST) - text);
-        phrase = phrase_format("ranks %.*s,... (%s in all)", kept, text, phrase_count(count).text);
-    }
-    free(text);
-    return phrase;
+    char list[64];
+    ranklist_format(list, sizeof list, (const uint32_t *)ranks, count);
+    if (strstr(list, ELLIPSIS)) return phrase_format("ranks %s (%s in all)", list, phrase_count(count).text);
+    return phrase_format("rank%s %s", count == 1 ? "" : "s", list);
 }
 
 static bool ends_with(const char *text, size_t length, const char *end)
@@ -162,73 +140,4 @@ struct phrase phrase_site(const struct rankline_recording *recording, uint32_t s
     return phrase_format("%s %s %s", site_function_name(recording, site),
                          recording->sites[site].frames->line ? "at" : "in",
                          phrase_place(recording, site).text);
-}
-
-/* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t character_size(const unsigned char *text)
-{
-    if (*text < 0x80) return 1;
-    size_t size = *text < 0xC2 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : *text < 0xF5 ? 4 : 0;
-    /* The second byte's range rules out long forms, surrogates and numbers past Unicode. */
-    unsigned lowest = *text == 0xE0 ? 0xA0 : *text == 0xF0 ? 0x90 : 0x80;
-    unsigned highest = *text == 0xED ? 0x9F : *text == 0xF4 ? 0x8F : 0xBF;
-    for (size_t index = 1; index < size; index++, lowest = 0x80, highest = 0xBF)
-        if (text[index] < lowest || text[index] > highest) return 0;
-    return size;
-}
-
-void write_safely(FILE *file, const char *text)
-{
-    const unsigned char *plain = (const unsigned char *)text, *at = plain;
-    while (*at) {
-        size_t size = character_size(at);
-        if (size && *at >= ' ' && *at != 0x7F && !(*at == 0xC2 && at[1] < 0xA0)) {
-            at += size;
-            continue;
-        }
-        fwrite(plain, 1, at - plain, file);
-        fprintf(file, "\\x%02x", *at);
-        plain = ++at;
-    }
-    fwrite(plain, 1, at - plain, file);
-}
-
-json_t *json_text(const char *text)
-{
-    json_t *string = json_string(text);
-    if (string) return string;
-    char *valid = must(malloc(3 * strlen(text) + 1)), *to = valid;
-    for (size_t size; *text; text += size ? size : 1) {
-        size = character_size((const unsigned char *)text);
-        to = size ? mempcpy(to, text, size) : stpcpy(to, "\xEF\xBF\xBD");
-    }
-    string = must(json_stringn(valid, to - valid));
-    free(valid);
-    return string;
-}
-
-static void write_command(FILE *file, const char *const *words, size_t count)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-    for (size_t index = 0; index < count; index++) {
-        const char *word = words[index];
-        if (index) fputc(' ', file);
-        if (*word && !word[strspn(word, plain)]) {
-            fputs(word, file);
-            continue;
-        }
-        fputc('\'', file);
-        for (; *word; word++) *word == '\'' ? fputs("'\\''", file) : fputc(*word, file);
-        fputc('\'', file);
-    }
-}
-
-char *command_text(const char *const *words, size_t count)
-{
-    char *text;
-    size_t length;
-    FILE *file = must(open_memstream(&text, &length));
-    write_command(file, words, count);
-    fclose(file);
-    return must(text);
 }

@@ -1,10 +1,8 @@
-/* Figures, places and users' text, worded for people. */
+/* Figures and places, worded for people. They may quote users' text, which outputs must escape. */
 #ifndef PHRASE_H
 #define PHRASE_H
 
-#include <jansson.h>
 #include <rankline/reader.h>
-#include <stdio.h>
 
 /* A short string that is passed by value, so that `phrase_time(t).text` can be an argument of printf. It
  * lasts to the end of the full expression. What does not fit is cut and ends in "...". */
@@ -19,8 +17,7 @@ struct phrase phrase_count(uint64_t count);                     /* "1,234,567" *
 struct phrase phrase_percent(double share);                     /* "12.3%" for 0.123 */
 struct phrase phrase_counted(uint64_t count, const char *noun); /* "1 rank", "1,024 ranks" */
 
-/* Ascending ranks as "0-6,8"; a negative one, which is RANKLINE_PEER_ANY, as "any". */
-void write_ranks(FILE *file, const int32_t *ranks, size_t count);
+/* `ranks` ascend. */
 struct phrase phrase_ranks(const int32_t *ranks, size_t count); /* "rank 7", "ranks 0-6,8" */
 
 /* A demangled name without its return type, parameters and template arguments. */
@@ -31,13 +28,5 @@ struct phrase phrase_place(const struct rankline_recording *recording, uint32_t 
 struct phrase phrase_site(const struct rankline_recording *recording, uint32_t site);
 /* The name of the function that a site calls. */
 const char *site_function_name(const struct rankline_recording *recording, uint32_t site);
-
-/* Words quoted as a shell needs them. The caller frees the result. */
-char *command_text(const char *const *words, size_t count);
-
-/* Writes text for a terminal: control characters and bytes that are not UTF-8 appear as \xNN. */
-void write_safely(FILE *file, const char *text);
-/* A JSON string, in which bytes that are not UTF-8 appear as U+FFFD. */
-json_t *json_text(const char *text);
 
 #endif
