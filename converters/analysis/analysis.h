@@ -2,18 +2,26 @@
 #ifndef ANALYSIS_H
 #define ANALYSIS_H
 
+#include "diagnosis.h"
+#include "misuse.h"
+#include "status.h"
 #include "totals.h"
 
 struct analysis_options {
-    bool by_rank;     /* see totals_options */
-    bool totals_only; /* leave out whatever needs the trace replayed */
-    bool timeline;    /* for the page */
+    bool by_rank;        /* see totals_options */
+    bool function_sites; /* for mpiP's report at a stack depth of 0 */
+    bool totals_only;    /* leave out whatever needs the trace replayed */
+    bool timeline;       /* for the page */
 };
 
-/* A part is NULL if it was not asked for, or if the recording has nothing for it. */
+/* A part that is a pointer is NULL if it was not asked for, or if the recording has nothing for it. */
 struct analysis {
     const struct rankline_recording *recording;
-    struct totals *totals; /* never NULL */
+    struct totals *totals;         /* never NULL */
+    struct totals *function_sites; /* the same, with one site for each function */
+    struct status status;
+    struct misuse misuse;
+    struct diagnosis *diagnosis;
 };
 
 /* `recording` must outlive the result. */

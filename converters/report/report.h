@@ -7,7 +7,7 @@
 
 /* mpiP's two reports. The automatic choice is verbose up to REPORT_VERBOSE_RANKS ranks, else concise. */
 enum report_style { STYLE_AUTOMATIC, STYLE_CONCISE, STYLE_VERBOSE, STYLE_BOTH };
-enum { REPORT_VERBOSE_RANKS = 32 };
+enum { REPORT_VERBOSE_RANKS = 32, REPORT_SCHEMA = 1 };
 
 /* Zero gives the default of each. */
 struct report_options {
@@ -28,6 +28,9 @@ bool report_needs_ranks(const struct rankline_recording *recording, const struct
 
 /* False, with nothing written, if there is no table `options->table`. The caller checks `file` for errors. */
 bool report_write(FILE *file, const struct analysis *analysis, const struct report_options *options);
+
+/* The names that `table` may have, with commas between them. */
+void report_list_tables(FILE *file, const struct analysis *analysis);
 
 /* Says exactly what the recording lacks through damage and the tracer's troubles, if anything. */
 void report_gaps(struct writer *writer, const struct rankline_recording *recording);
