@@ -9,7 +9,7 @@ struct report {
     const struct report_options *options;
     const struct analysis *analysis;
     const struct rankline_recording *recording;
-    const struct totals *totals;
+    struct totals *totals;
 };
 
 /* The rows that text shows of a ranking. */
