@@ -6,6 +6,7 @@
 #include "causes.h"
 #include "efficiency.h"
 #include "findings.h"
+#include "totals.h"
 #include "waits.h"
 
 struct diagnosis {
@@ -16,11 +17,15 @@ struct diagnosis {
     struct critical_path critical_path;
     struct efficiencies efficiencies;
     struct findings findings; /* other analyses add theirs afterwards */
+    struct account *account;  /* between the two steps below */
 };
 
-/* `observers` see the same replay, if the recording has any rows. */
-void diagnosis_make(struct diagnosis *diagnosis, const struct rankline_recording *recording,
-                    const struct replay_observer *observers, size_t observer_count);
+/* Fills all that comes from the trace. It needs no totals, so they can be computed meanwhile. `observers` see
+ * the same replay, in either mode, if the recording has any rows. */
+void diagnosis_replay(struct diagnosis *diagnosis, const struct rankline_recording *recording,
+                      const struct replay_observer *observers, size_t observer_count);
+/* Then fills the rest. */
+void diagnosis_finish(struct diagnosis *diagnosis, const struct totals *totals);
 void diagnosis_free(struct diagnosis *diagnosis);
 
 #endif

@@ -37,19 +37,21 @@ struct replay_stamp {
 struct replay_wait {
     uint64_t time; /* 0 if the call did not wait, and then the rest means nothing */
     enum wait_kind kind;
-    const struct replay_stamp *cause; /* the wait lasted from cause->time - time until cause->time */
+    uint64_t tail; /* the last part of `time`, in which a call that also sends waited for a late receiver */
+    const struct replay_stamp *cause; /* the entry that ended the wait */
 };
 
 struct replay;
 
 struct replay_event {
-    const struct replay *replay;
+    struct replay *replay;
     uint32_t stream, rank;
+    enum rankline_role role;
     uint64_t index;                   /* counts what the stream's cursor returns, from 0 */
     const struct rankline_call *call; /* with repaired times; `end` is final only in `leave` */
     /* The identity of its first RANKLINE_OP_SEND. Its other sends have the numbers that follow. */
     uint64_t first_message;
-    /* Of a poll that succeeds: how long the thread had been spinning on failed ones. A wait may begin that
+    /* Of a poll that succeeds: how long the thread had been spinning on failed ones. A wait begins that
      * long before the call. */
     uint64_t polled;
     struct replay_stamp stamp;
@@ -62,6 +64,8 @@ struct replay_event {
 struct replay_message {
     uint64_t identity; /* from 1 */
     const struct replay_stamp *sent;
+    uint64_t sent_index; /* the sending call, as in replay_event, and the operation in it */
+    uint32_t sent_operation;
     const struct replay_event *received; /* the call that completed the receive, at its end */
     uint32_t operation;                  /* the RANKLINE_OP_RECEIVE among that call's operations */
 };
@@ -116,8 +120,13 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
                                 const struct replay_observer *observers, size_t observer_count);
 
 /* From within `enter`: visits the `path` of every stamp that is still in flight, which `visit` may change. */
-void replay_visit_paths(const struct replay *replay, void (*visit)(void *context, uint32_t *path),
-                        void *context);
+void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context);
+
+/* Whether a call is one or more polls that found nothing. */
+static inline bool replay_polls_failed(const struct rankline_call *call, enum rankline_role role)
+{
+    return (call->flags & RANKLINE_CALL_POLLS) || (role == RANKLINE_ROLE_POLL && !call->operation_count);
+}
 
 /* Whether a site's function is an MPI call. */
 static inline bool replay_is_mpi(enum rankline_role role)

@@ -1,0 +1,330 @@
+/* Follows sends, receives and their requests through the entry and the end of each call. */
+#include "must.h"
+#include "replay_state.h"
+
+static void forget_request(struct replay *replay, const struct request *request)
+{
+    if (request->side) match_release(replay, request->side);
+    if (request->ordinal) collective_abandon(replay, request->object, request->ordinal);
+}
+
+void match_forget(struct replay *replay, uint32_t rank, uint64_t time)
+{
+    struct mailbox *mailbox = &replay->mailboxes[rank];
+    TABLE_EACH(request, &mailbox->requests) forget_request(replay, request);
+    table_free(&mailbox->requests);
+    match_flush(replay, rank, time);
+}
+
+static void open_request(struct replay *replay, struct lane *lane, struct request opened)
+{
+    struct request *request = must(table_put(&lane->mailbox->requests, &opened.key));
+    /* The number is in use only if the end of its last request is not in the trace. */
+    forget_request(replay, request);
+    *request = opened;
+}
+
+static struct request close_request(struct lane *lane, uint64_t number)
+{
+    const struct request *request = table_find(&lane->mailbox->requests, &number);
+    if (!request) return (struct request){0};
+    struct request closed = *request;
+    table_remove(&lane->mailbox->requests, request);
+    return closed;
+}
+
+static struct side *new_side(struct replay *replay, const struct lane *lane, uint32_t at)
+{
+    const struct rankline_operation *operation = &lane->call->operations[at];
+    bool sends = operation->kind == RANKLINE_OP_SEND;
+    int32_t sender = sends ? (int32_t)lane->event.rank : operation->peer;
+    struct side *side = match_new_side(replay);
+    side->partner = NULL;
+    side->envelope = (struct envelope){operation->object, sender, operation->tag, 0};
+    side->sender = sender;
+    side->tag = operation->tag;
+    side->receiver = sends ? (uint32_t)operation->peer : lane->event.rank;
+    side->operation = at;
+    side->index = lane->event.index;
+    side->bytes = operation->bytes;
+    side->order = ++replay->orders;
+    side->identity = sends ? ++replay->identities : 0;
+    side->in_use = true;
+    side->sends = sends;
+    side->synchronous = operation->flags & RANKLINE_FLAG_SYNCHRONOUS;
+    side->buffered = operation->flags & RANKLINE_FLAG_BUFFERED;
+    side->decided = !operation->request;
+    side->queued = side->cancelled = side->completed = side->done = false;
+    side->stamp = lane->event.stamp;
+    return side;
+}
+
+static struct side *post(struct replay *replay, struct lane *lane, uint32_t at)
+{
+    struct side *side = new_side(replay, lane, at);
+    uint32_t request = lane->call->operations[at].request;
+    if (request) open_request(replay, lane, (struct request){.key = request, .side = side});
+    match_enqueue(replay, side);
+    if (!side->sends)
+        lane->mailbox->last_post = side->stamp.time;
+    else if (replay->interrupted && side->queued)
+        match_limit_backlog(replay, side);
+    return request ? NULL : side;
+}
+
+void match_enter(struct replay *replay, struct lane *lane)
+{
+    const struct rankline_call *call = lane->call;
+    if (!array_reserve(&lane->subjects, call->operation_count)) must(NULL);
+    for (uint32_t at = 0; at < call->operation_count; at++) {
+        const struct rankline_operation *operation = &call->operations[at];
+        struct side *side = NULL;
+        if (operation->kind == RANKLINE_OP_SEND ||
+            (operation->kind == RANKLINE_OP_RECEIVE_POST && operation->request) ||
+            (operation->kind == RANKLINE_OP_RECEIVE && !operation->request))
+            side = post(replay, lane, at);
+        else if (operation->kind == RANKLINE_OP_COLLECTIVE)
+            collective_enter(replay, lane, operation);
+        else if (operation->kind == RANKLINE_OP_COLLECTIVE_POST && at &&
+                 operation[-1].kind == RANKLINE_OP_COLLECTIVE)
+            open_request(
+                replay, lane,
+                (struct request){operation->request, NULL, operation[-1].object, operation[-1].ordinal});
+        lane->subjects.items[at] = (struct subject){.side = side};
+    }
+}
+
+static bool can_have_posted(const struct side *side, const struct rankline_operation *receive)
+{
+    const struct envelope *posted = &side->envelope;
+    return !side->sends && posted->object == receive->object &&
+           (posted->sender == receive->peer || posted->sender == RANKLINE_PEER_ANY) &&
+           (posted->tag == receive->tag || posted->tag == RANKLINE_TAG_ANY);
+}
+
+/* Returns the side of a receive that gave the program a message. */
+static struct side *end_receive(struct replay *replay, struct lane *lane, uint32_t at)
+{
+    const struct rankline_operation *operation = &lane->call->operations[at];
+    struct side *side =
+        operation->request ? close_request(lane, operation->request).side : lane->subjects.items[at].side;
+    if (side && operation->request && (operation->flags & RANKLINE_FLAG_RELEASED)) {
+        match_release(replay, side);
+        return NULL;
+    }
+    if (side && !can_have_posted(side, operation)) {
+        match_release(replay, side);
+        side = NULL;
+    }
+    if (!side) {
+        if (operation->flags & RANKLINE_FLAG_RELEASED) return NULL;
+        /* Its post was lost, and so came before those that are known. */
+        side = new_side(replay, lane, at);
+        side->order = 0;
+        side->stamp.time = 0;
+    }
+    side->sender = operation->peer;
+    side->tag = operation->tag;
+    side->bytes = operation->bytes;
+    side->decided = side->completed = true;
+    side->cancelled = false;
+    if (!side->queued && !side->partner) {
+        side->envelope = (struct envelope){operation->object, side->sender, side->tag, 0};
+        match_enqueue(replay, side);
+    }
+    return side;
+}
+
+/* Returns the side of a send that the call may have waited for. */
+static struct side *end_request(struct replay *replay, struct lane *lane,
+                                const struct rankline_operation *operation)
+{
+    struct side *side = close_request(lane, operation->request).side;
+    if (!side) return NULL;
+    if (operation->kind == RANKLINE_OP_CANCELLED) match_cancel(replay, side);
+    side->decided = true;
+    if (side->sends && !side->cancelled && !(operation->flags & RANKLINE_FLAG_RELEASED)) return side;
+    match_release(replay, side);
+    return NULL;
+}
+
+/* All requests of the call end before any is paired, since it lists them in any order. */
+void match_begin_leaving(struct replay *replay, struct lane *lane)
+{
+    lane->resume = 0;
+    lane->delay = lane->earliest_end = 0;
+    for (uint32_t at = 0; at < lane->call->operation_count; at++) {
+        const struct rankline_operation *operation = &lane->call->operations[at];
+        struct subject *subject = &lane->subjects.items[at];
+        switch (operation->kind) {
+        case RANKLINE_OP_RECEIVE: subject->side = end_receive(replay, lane, at); break;
+        case RANKLINE_OP_SEND_DONE:
+        case RANKLINE_OP_CANCELLED: subject->side = end_request(replay, lane, operation); break;
+        case RANKLINE_OP_COLLECTIVE:
+            if (!(operation->flags & RANKLINE_FLAG_NONBLOCKING)) subject->ordinal = operation->ordinal;
+            break;
+        case RANKLINE_OP_COLLECTIVE_DONE: {
+            struct request request = close_request(lane, operation->request);
+            if (request.ordinal && request.object == operation->object)
+                subject->ordinal = request.ordinal;
+            else
+                forget_request(replay, &request);
+            break;
+        }
+        default: break;
+        }
+    }
+}
+
+static uint64_t wait_start(const struct lane *lane)
+{
+    return lane->call->start - lane->event.polled;
+}
+
+/* Postpones the call if `peer` may yet be seen to do its part. */
+static bool await_peer(struct replay *replay, struct lane *lane, int32_t peer, bool required)
+{
+    if ((uint32_t)peer >= replay->recording->rank_count || !replay->mailboxes[peer].open_lanes) return false;
+    const struct mailbox *other = &replay->mailboxes[peer];
+    bool sure = required && !other->interrupted && !lane->mailbox->interrupted;
+    return replay_postpone(replay, lane, other->host, replay_tolerance(replay, lane, other->host, sure));
+}
+
+/* Keeps what the end of the call needs to know of the other side, which may be gone by then. */
+static void note_other(struct replay *replay, struct lane *lane, const struct side *other, bool required)
+{
+    struct holdups *holdups = &lane->holdups;
+    if (required) {
+        replay_ends_after(replay, lane, &other->stamp);
+        raise_ideal(&lane->event.needs, other->stamp.ideal);
+    }
+    if (other->sends)
+        holdups_note(holdups, &other->stamp, WAIT_LATE_SENDER);
+    else if (other->stamp.time > holdups->receiver.time)
+        holdups->receiver = other->stamp;
+}
+
+static bool find_send(struct replay *replay, struct lane *lane, struct side *receive, bool keep)
+{
+    struct envelope envelope = {receive->envelope.object, receive->sender, receive->tag, 0};
+    match_settle(replay, receive->receiver, envelope, receive);
+    if (receive->partner) {
+        note_other(replay, lane, receive->partner, true);
+        return true;
+    }
+    if (receive->queued && await_peer(replay, lane, receive->sender, true)) return false;
+    if (!keep) match_dequeue(replay, receive);
+    return true;
+}
+
+static bool find_receive(struct replay *replay, struct lane *lane, struct side *send)
+{
+    if (send->buffered) return true;
+    const struct side *receive = send->partner;
+    if (send->queued) {
+        const struct mailbox *receiver = &replay->mailboxes[send->receiver];
+        /* A receive whose post was lost may still turn up and come first. */
+        if (receiver->interrupted) {
+            receive = match_foresee(replay, send);
+        } else if (send->synchronous || receiver->last_post > wait_start(lane)) {
+            match_settle(replay, send->receiver, send->envelope, send);
+            receive = send->partner;
+        }
+        /* A long send may have waited for a receive that the error of the clocks puts just after it. */
+        if (!receive &&
+            (send->synchronous || (receiver->host != lane->mailbox->host &&
+                                   lane->call->end - wait_start(lane) >
+                                       2 * replay_tolerance(replay, lane, receiver->host, false))))
+            return !await_peer(replay, lane, (int32_t)send->receiver, send->synchronous);
+    }
+    if (receive) note_other(replay, lane, receive, send->synchronous);
+    return true;
+}
+
+static bool find_probed(struct replay *replay, struct lane *lane, const struct rankline_operation *operation)
+{
+    struct envelope envelope = {operation->object, operation->peer, operation->tag, 0};
+    const struct side *send = match_peek(replay, lane->event.rank, envelope);
+    if (send) note_other(replay, lane, send, true);
+    return send || !await_peer(replay, lane, envelope.sender, true);
+}
+
+/* A matched probe posts a receive and waits for its message at once. */
+static bool find_matched_probe(struct replay *replay, struct lane *lane, uint64_t number)
+{
+    if (lane->event.role != RANKLINE_ROLE_PROBE && lane->event.role != RANKLINE_ROLE_POLL) return true;
+    const struct request *request = table_find(&lane->mailbox->requests, &number);
+    struct side *side = request ? request->side : NULL;
+    if (!side || side->sends) return true;
+    if (!side->decided && (side->sender == RANKLINE_PEER_ANY || side->tag == RANKLINE_TAG_ANY))
+        ahead_decide(replay, lane->event.rank, side);
+    side->decided = true;
+    return find_send(replay, lane, side, !replay->interrupted);
+}
+
+static bool find_partner(struct replay *replay, struct lane *lane, uint32_t at)
+{
+    const struct rankline_operation *operation = &lane->call->operations[at];
+    struct subject subject = lane->subjects.items[at];
+    if (subject.side)
+        return subject.side->sends ? find_receive(replay, lane, subject.side)
+                                   : find_send(replay, lane, subject.side, false);
+    if (subject.ordinal) return collective_leave(replay, lane, operation, subject.ordinal);
+    if (operation->kind == RANKLINE_OP_PROBE) return find_probed(replay, lane, operation);
+    if (operation->kind == RANKLINE_OP_RECEIVE_POST)
+        return find_matched_probe(replay, lane, operation->request);
+    return true;
+}
+
+bool match_find_partners(struct replay *replay, struct lane *lane)
+{
+    for (; lane->resume < lane->call->operation_count; lane->resume++)
+        if (!find_partner(replay, lane, lane->resume)) return false;
+    return true;
+}
+
+static uint64_t waited_for(const struct lane *lane, const struct replay_stamp *stamp)
+{
+    uint64_t start = wait_start(lane), until = stamp->time < lane->call->end ? stamp->time : lane->call->end;
+    return until > start ? until - start : 0;
+}
+
+static void find_wait(struct lane *lane)
+{
+    const struct holdups *holdups = &lane->holdups;
+    uint64_t arrival = waited_for(lane, &holdups->arrival), receiver = waited_for(lane, &holdups->receiver);
+    if (receiver <= arrival)
+        lane->event.wait = (struct replay_wait){arrival, holdups->kind, 0, &holdups->arrival};
+    else if (arrival)
+        lane->event.wait =
+            (struct replay_wait){receiver, holdups->kind, receiver - arrival, &holdups->receiver};
+    else
+        lane->event.wait = (struct replay_wait){receiver, WAIT_LATE_RECEIVER, 0, &holdups->receiver};
+}
+
+void match_leave(struct replay *replay, struct lane *lane)
+{
+    if (lane->holdups.arrival.time | lane->holdups.receiver.time) find_wait(lane);
+    for (uint32_t at = 0; at < lane->call->operation_count; at++) {
+        struct side *side = lane->subjects.items[at].side;
+        if (!side) continue;
+        const struct side *send = side->sends ? NULL : side->partner;
+        if (send) {
+            struct replay_message message = {.identity = send->identity,
+                                             .sent = &send->stamp,
+                                             .sent_index = send->index,
+                                             .sent_operation = send->operation,
+                                             .received = &lane->event,
+                                             .operation = at};
+            replay->counts.messages++;
+            NOTIFY(replay, message, &message);
+        } else if (!side->sends) {
+            side->stamp = lane->event.stamp;
+            side->index = lane->event.index;
+            side->operation = at;
+        }
+        match_release(replay, side);
+    }
+    NOTIFY(replay, leave, &lane->event);
+    lane->holdups.arrival.time = lane->holdups.receiver.time = 0;
+}

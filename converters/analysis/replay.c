@@ -1,0 +1,343 @@
+#include "must.h"
+#include "replay_state.h"
+
+enum {
+    /* The most time between two failed polls that still counts as spinning rather than work. */
+    SPIN_GAP_NS = 100,
+    FIRST_DELAY_NS = 64,
+    /* A repair goes a little further than it must, so that steady drift needs few of them. */
+    REPAIR_MARGIN_NS = 50,
+    /* Cycle counters of one host agree far better than this. */
+    HOST_SKEW_NS = 100000,
+    /* A host's clock may be out by this much, and by a thousandth of the run so far. */
+    CLOCK_ERROR_NS = 100000000,
+    LANE_PHASE_BITS = 2
+};
+
+static const uint64_t NEVER = UINT64_MAX;
+
+static void tournament_create(struct tournament *tournament, uint32_t count)
+{
+    for (tournament->size = 1; tournament->size < count;) tournament->size *= 2;
+    size_t bytes = 2 * (size_t)tournament->size * sizeof *tournament->nodes;
+    tournament->nodes = memset(must(malloc(bytes)), 0xFF, bytes);
+}
+
+/* The lower leaf wins a tie. */
+static inline void tournament_set(struct tournament *tournament, uint32_t leaf, uint64_t key, uint32_t winner)
+{
+    size_t place = (size_t)tournament->size + leaf;
+    struct contender *nodes = tournament->nodes;
+    nodes[place] = (struct contender){key, winner};
+    for (; place > 1; place /= 2) {
+        struct contender rival = nodes[place ^ 1];
+        uint32_t beaten = (rival.key < key) | ((rival.key == key) & (uint32_t)place);
+        winner ^= (winner ^ rival.winner) & -beaten;
+        key = rival.key < key ? rival.key : key;
+        nodes[place / 2] = (struct contender){key, winner};
+    }
+}
+
+/* At one instant calls begin before any ends, so that a send comes before its receive. */
+static inline uint64_t key_of(uint64_t time, enum lane_phase phase)
+{
+    return (time << (LANE_PHASE_BITS + 1) >> 1) | phase;
+}
+
+static inline void schedule_host(struct replay *replay, uint32_t host, uint64_t delay)
+{
+    const struct host_state *state = &replay->hosts[host];
+    uint64_t key = state->lanes.nodes[1].key;
+    if (key != NEVER) key += key_of(state->shift + delay, 0);
+    tournament_set(&replay->host_order, host, key, host);
+}
+
+static inline void schedule(struct replay *replay, struct lane *lane, uint64_t key)
+{
+    uint32_t host = lane->mailbox->host;
+    tournament_set(&replay->hosts[host].lanes, lane->leaf, key, lane->event.stream);
+    schedule_host(replay, host, 0);
+}
+
+uint64_t replay_tolerance(const struct replay *replay, const struct lane *lane, uint32_t other_host,
+                          bool sure)
+{
+    const struct rankline_host *hosts = replay->recording->hosts;
+    uint32_t host = lane->mailbox->host;
+    if (other_host == host) return sure ? HOST_SKEW_NS : 0;
+    uint64_t uncertainty = hosts[host].clock_uncertainty;
+    uncertainty += other_host < replay->recording->host_count ? hosts[other_host].clock_uncertainty
+                                                              : replay->counts.clock_uncertainty;
+    return sure ? 2 * uncertainty + CLOCK_ERROR_NS + lane->read_end / 1000 : 2 * uncertainty;
+}
+
+/* For another host's sake the whole host stands still, because a repair will move all its ranks alike. */
+bool replay_postpone(struct replay *replay, struct lane *lane, uint32_t other_host, uint64_t tolerance)
+{
+    if (lane->phase == LANE_POSTPONED) {
+        if (lane->delay >= tolerance) return false;
+        lane->delay = later(2 * lane->delay, FIRST_DELAY_NS);
+        if (lane->delay > tolerance) lane->delay = tolerance;
+    }
+    lane->phase = LANE_POSTPONED;
+    if (other_host == lane->mailbox->host)
+        schedule(replay, lane, key_of(lane->read_end + lane->delay, LANE_POSTPONED));
+    else
+        schedule_host(replay, lane->mailbox->host, lane->delay + 1);
+    return true;
+}
+
+void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp)
+{
+    if (stamp->time > lane->earliest_end && replay->lanes[stamp->stream].mailbox->host != lane->mailbox->host)
+        lane->earliest_end = stamp->time;
+}
+
+static void repair_clock(struct replay *replay, struct lane *lane)
+{
+    struct host_state *host = &replay->hosts[lane->mailbox->host];
+    uint64_t step = lane->earliest_end - lane->call->end + REPAIR_MARGIN_NS;
+    host->shift += step;
+    lane->call->end += step;
+    replay->counts.clock_repairs++;
+    replay->counts.largest_repair = later(replay->counts.largest_repair, step);
+    struct replay_jump jump = {lane->mailbox->host, lane->event.stream, lane->read_end, host->shift};
+    NOTIFY(replay, jump, &jump);
+}
+
+static void close_lane(struct replay *replay, struct lane *lane)
+{
+    rankline_cursor_close(lane->cursor);
+    lane->cursor = NULL;
+    array_free(&lane->subjects);
+    bool calls = replay->recording->streams[lane->event.stream].kind == RANKLINE_STREAM_CALLS;
+    if (calls && !--lane->mailbox->open_lanes) match_forget(replay, lane->event.rank, NEVER);
+    schedule(replay, lane, NEVER);
+}
+
+static inline void advance(struct replay *replay, struct lane *lane)
+{
+    if (lane->own)
+        ahead_advance(replay, lane);
+    else
+        lane->call = rankline_cursor_next(lane->cursor);
+    if (!lane->call) {
+        close_lane(replay, lane);
+        return;
+    }
+    lane->phase = LANE_ENTERING;
+    schedule(replay, lane, key_of(lane->call->start, LANE_ENTERING));
+}
+
+static inline void follow_polls(struct lane *lane)
+{
+    const struct rankline_call *call = lane->call;
+    struct replay_event *event = &lane->event;
+    event->polled = 0;
+    if (lane->poll_count && call->start > lane->previous_end)
+        lane->poll_gaps += call->start - lane->previous_end;
+    if (replay_polls_failed(call, event->role)) {
+        uint64_t span = call->end - call->start, inside = call->operation_count ? 0 : span;
+        lane->poll_count += !call->operation_count;
+        for (uint32_t at = 0; at < call->operation_count; at++) {
+            lane->poll_count += call->operations[at].count;
+            inside += call->operations[at].inside;
+        }
+        if (inside > span) inside = span;
+        lane->poll_inside += inside;
+        lane->poll_gaps += span - inside;
+    } else if (lane->poll_count && replay_is_mpi(event->role)) {
+        uint64_t allowed = SPIN_GAP_NS * lane->poll_count;
+        if (event->role == RANKLINE_ROLE_POLL)
+            event->polled = lane->poll_inside + (lane->poll_gaps < allowed ? lane->poll_gaps : allowed);
+        if (event->polled > call->start) event->polled = call->start;
+        lane->poll_count = lane->poll_inside = lane->poll_gaps = 0;
+    }
+}
+
+static inline bool communicates(const struct lane *lane)
+{
+    return lane->call->operation_count && replay_is_mpi(lane->event.role) &&
+           !(lane->call->flags & RANKLINE_CALL_POLLS);
+}
+
+static inline void enter(struct replay *replay, struct lane *lane)
+{
+    struct rankline_call *call = lane->call;
+    struct replay_event *event = &lane->event;
+    struct mailbox *mailbox = lane->mailbox;
+    uint64_t shift = replay->hosts[mailbox->host].shift;
+    event->role = replay->roles[call->site];
+    while (mailbox->next_gap < mailbox->gaps.count && replay_is_mpi(event->role) &&
+           mailbox->gaps.items[mailbox->next_gap].end <= call->start)
+        match_forget(replay, event->rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
+    call = lane->call;
+    lane->read_end = call->end;
+    call->start += shift;
+    call->end += shift;
+    event->call = call;
+    event->first_message = replay->identities + 1;
+    event->stamp = (struct replay_stamp){.time = call->start, .stream = event->stream, .site = call->site};
+    event->wait.time = 0;
+    event->needs = (struct replay_ideal){0};
+    follow_polls(lane);
+    lane->phase = LANE_LEAVING;
+    NOTIFY(replay, enter, event);
+    if (communicates(lane)) match_enter(replay, lane);
+    schedule(replay, lane, key_of(lane->read_end, LANE_LEAVING));
+}
+
+static inline void leave(struct replay *replay, struct lane *lane)
+{
+    lane->call->end = lane->read_end + replay->hosts[lane->mailbox->host].shift;
+    if (communicates(lane)) {
+        if (lane->phase == LANE_LEAVING) match_begin_leaving(replay, lane);
+        if (!match_find_partners(replay, lane)) return;
+        if (lane->earliest_end > lane->call->end) repair_clock(replay, lane);
+        match_leave(replay, lane);
+    } else {
+        NOTIFY(replay, leave, &lane->event);
+    }
+    replay->counts.calls++;
+    lane->previous_end = lane->call->end;
+    lane->event.index++;
+    advance(replay, lane);
+}
+
+static int compare_spans(const void *first, const void *second)
+{
+    const struct rankline_span *one = first, *other = second;
+    return (one->start > other->start) - (one->start < other->start);
+}
+
+static void prepare_mailboxes(struct replay *replay)
+{
+    const struct rankline_recording *recording = replay->recording;
+    replay->mailboxes = must(calloc(recording->rank_count + 1, sizeof *replay->mailboxes));
+    for (uint32_t at = 0; at < recording->damage_count; at++)
+        if (recording->damages[at].rank < recording->rank_count)
+            *must(array_push(&replay->mailboxes[recording->damages[at].rank].gaps)) =
+                recording->damages[at].lost;
+    for (uint32_t at = 0; at < recording->rank_count; at++) {
+        const struct rankline_rank *rank = &recording->ranks[at];
+        struct mailbox *mailbox = &replay->mailboxes[at];
+        for (size_t pause = 0; pause < rank->pause_count; pause++)
+            *must(array_push(&mailbox->gaps)) = rank->pauses[pause];
+        if (mailbox->gaps.count)
+            qsort(mailbox->gaps.items, mailbox->gaps.count, sizeof *mailbox->gaps.items, compare_spans);
+        mailbox->host = rank->host;
+        mailbox->filtered = (rank->has_untraced && rank->trace_end == NEVER) ||
+                            (rank->troubles & RANKLINE_TROUBLE_LOST_CALLS);
+        mailbox->interrupted = mailbox->gaps.count || mailbox->filtered || recording->selection.from;
+        mailbox->cut = rank->trace_end != NEVER || recording->selection.to < recording->end;
+        replay->interrupted |= mailbox->interrupted;
+    }
+}
+
+static bool is_replayed(const struct rankline_recording *recording, uint32_t stream)
+{
+    const struct rankline_stream *definition = &recording->streams[stream];
+    return recording->ranks[definition->rank].selected && (definition->row_count || definition->position);
+}
+
+static void prepare_lanes(struct replay *replay)
+{
+    const struct rankline_recording *recording = replay->recording;
+    replay->lanes = must(calloc(recording->stream_count + 1, sizeof *replay->lanes));
+    replay->hosts = must(calloc(recording->host_count + 1, sizeof *replay->hosts));
+    for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
+        if (!is_replayed(recording, stream)) continue;
+        struct lane *lane = &replay->lanes[stream];
+        uint32_t rank = recording->streams[stream].rank;
+        lane->event = (struct replay_event){.replay = replay, .stream = stream, .rank = rank};
+        lane->mailbox = &replay->mailboxes[rank];
+        lane->leaf = replay->hosts[lane->mailbox->host].lanes.size++;
+        if (recording->streams[stream].kind != RANKLINE_STREAM_CALLS) continue;
+        lane->mailbox->present = true;
+        lane->mailbox->open_lanes++;
+    }
+    tournament_create(&replay->host_order, recording->host_count);
+    for (uint32_t host = 0; host < recording->host_count; host++) {
+        tournament_create(&replay->hosts[host].lanes, replay->hosts[host].lanes.size);
+        replay->counts.clock_uncertainty =
+            later(replay->counts.clock_uncertainty, recording->hosts[host].clock_uncertainty);
+    }
+    /* A stream gets its cursor only when its time comes, for the sake of many short-lived threads. */
+    for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
+        uint64_t start = recording->streams[stream].thread ? recording->streams[stream].start : 0;
+        if (is_replayed(recording, stream))
+            schedule(replay, &replay->lanes[stream], key_of(start, LANE_UNOPENED));
+    }
+}
+
+static void prepare_sites(struct replay *replay)
+{
+    const struct rankline_recording *recording = replay->recording;
+    replay->roles = must(calloc(recording->site_count + 1, 1));
+    for (uint32_t site = 0; site < recording->site_count; site++) {
+        const struct rankline_function *function = &recording->functions[recording->sites[site].function];
+        replay->roles[site] = (uint8_t)function->role;
+        replay->may_cancel |= !strcmp(function->name, "MPI_Cancel");
+    }
+}
+
+static void free_replay(struct replay *replay)
+{
+    for (uint32_t rank = 0; rank < replay->recording->rank_count; rank++)
+        array_free(&replay->mailboxes[rank].gaps);
+    for (uint32_t host = 0; host < replay->recording->host_count; host++)
+        free(replay->hosts[host].lanes.nodes);
+    ARRAY_EACH(block, &replay->side_blocks) free(*block);
+    array_free(&replay->side_blocks);
+    free(replay->host_order.nodes);
+    free(replay->hosts);
+    free(replay->lanes);
+    free(replay->mailboxes);
+    free(replay->memberships);
+    free(replay->roles);
+}
+
+struct replay_counts replay_run(const struct rankline_recording *recording,
+                                const struct replay_observer *observers, size_t observer_count)
+{
+    static const struct replay_observer nobody;
+    struct replay replay = {.recording = recording,
+                            .observers = observer_count ? observers : &nobody,
+                            .observer_count = observer_count};
+    replay.memberships = must(calloc(recording->object_count + 1, sizeof *replay.memberships));
+    prepare_sites(&replay);
+    prepare_mailboxes(&replay);
+    prepare_lanes(&replay);
+    while (replay.host_order.nodes[1].key != NEVER) {
+        const struct host_state *host = &replay.hosts[replay.host_order.nodes[1].winner];
+        struct lane *lane = &replay.lanes[host->lanes.nodes[1].winner];
+        if (lane->phase == LANE_ENTERING) {
+            enter(&replay, lane);
+        } else if (lane->phase != LANE_UNOPENED) {
+            leave(&replay, lane);
+        } else {
+            if (!lane->cursor) lane->cursor = must(rankline_cursor_open(recording, lane->event.stream));
+            advance(&replay, lane);
+        }
+    }
+    collective_finish(&replay);
+    free_replay(&replay);
+    replay.counts.clock_uncertainty = later(replay.counts.clock_uncertainty, replay.counts.largest_repair);
+    return replay.counts;
+}
+
+void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context)
+{
+    ARRAY_EACH(block, &replay->side_blocks)
+        for (struct side *side = *block; side < *block + SIDES_IN_BLOCK; side++)
+            if (side->in_use) visit(context, &side->stamp.path);
+    TABLE_EACH(gathering, &replay->gatherings) {
+        visit(context, &gathering->last.path);
+        visit(context, &gathering->root.path);
+    }
+    for (struct lane *lane = replay->lanes; lane < replay->lanes + replay->recording->stream_count; lane++) {
+        if (lane->holdups.arrival.time) visit(context, &lane->holdups.arrival.path);
+        if (lane->holdups.receiver.time) visit(context, &lane->holdups.receiver.path);
+        visit(context, &lane->event.stamp.path);
+    }
+}
