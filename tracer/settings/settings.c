@@ -115,7 +115,7 @@ static bool parse_path(const char *text, void *field)
 /* clang-format off */
 const struct setting settings_declared[] = {
     {PREFIX "MODE", "mode", 'm', "MODE", "profile", "trace", FIELD(mode, parse_mode),
-     .expected = "off, profile or trace", .choices = "off profile trace",
+     .expected = "off, profile or trace", .choices = "off|profile|trace",
      .help = "off, profile (totals, constant size) or trace (every call)"},
     {PREFIX "DIR", "output", 'o', "DIR", PATH(directory),
      .help = "Where the recording goes, in place of rankline-<program>-<ranks>-<date and time>"},
@@ -132,7 +132,7 @@ const struct setting settings_declared[] = {
     {PREFIX "COUNTERS", "counters", 0, "EVENTS", TEXT(counters, parse_names),
      .help = "PAPI events to count, such as PAPI_TOT_INS,PAPI_TOT_CYC"},
     {PREFIX "CLOCK", "clock", 0, "CLOCK", "auto", FIELD(clock, parse_clock),
-     .expected = "auto or monotonic", .choices = "auto monotonic",
+     .expected = "auto or monotonic", .choices = "auto|monotonic",
      .help = "auto (the cycle counter, where the kernel trusts it) or monotonic"},
     {PREFIX "MAX_SIZE", "max-size", 0, "SIZE", FIELD(max_size, parse_limit),
      .expected = "a size such as 64M or 1.5 GiB",
@@ -148,7 +148,7 @@ const struct setting settings_declared[] = {
     {PREFIX "SUMMARY", "summary", 0, NULL, "yes", SWITCH(summary),
      .help = "Write summary.txt and report.html when the run ends"},
     {PREFIX "MPI", "mpi", 0, "NAME", "auto", FIELD(mpi, parse_mpi),
-     .expected = "auto, openmpi or mpich", .choices = "auto openmpi mpich",
+     .expected = "auto, openmpi or mpich", .choices = "auto|openmpi|mpich",
      .help = "The program's MPI, for rankline run: auto, openmpi or mpich (also for its descendants)"},
     {PREFIX "NO_MPI", "no-mpi", 0, NULL, "no", SWITCH(no_mpi),
      .help = "Record a program that uses no MPI"},
@@ -157,11 +157,16 @@ const struct setting settings_declared[] = {
     {0}};
 /* clang-format on */
 
-bool settings_assign(struct settings *settings, const struct setting *setting, const char *text)
+bool settings_assign(struct settings *settings, const struct setting *setting, const char *text,
+                     void (*complain)(const char *sentence))
 {
     char trimmed[PATH_MAX];
-    return typed_trim(trimmed, sizeof trimmed, text) &&
-           setting->parse(trimmed, (char *)settings + setting->offset);
+    if (typed_trim(trimmed, sizeof trimmed, text) &&
+        setting->parse(trimmed, (char *)settings + setting->offset))
+        return true;
+    complaint_make(complain, "%s='%.80s' is not %s, so it is ignored", setting->variable, text,
+                   setting->expected);
+    return false;
 }
 
 static void apply_mpip(struct settings *settings, void (*complain)(const char *sentence))
@@ -218,13 +223,11 @@ void settings_read(struct settings *settings, void (*complain)(const char *sente
 {
     memset(settings, 0, sizeof *settings);
     for (const struct setting *setting = settings_declared; setting->variable; setting++)
-        if (setting->initial) settings_assign(settings, setting, setting->initial);
+        if (setting->initial) settings_assign(settings, setting, setting->initial, NULL);
     apply_mpip(settings, complain);
     for (const struct setting *setting = settings_declared; setting->variable; setting++) {
         const char *text = getenv(setting->variable);
-        if (text && *typed_skip_spaces(text) && !settings_assign(settings, setting, text))
-            complaint_make(complain, "%s='%.80s' is not %s, so it is ignored", setting->variable, text,
-                           setting->expected);
+        if (text && *typed_skip_spaces(text)) settings_assign(settings, setting, text, complain);
     }
     for (char **entry = environ; complain && entry && *entry; entry++) check_name(*entry, complain);
 }

@@ -55,7 +55,7 @@ struct setting {
     const char *initial;     /* the default as users would type it; NULL for none */
     const char *run_initial; /* the default under `rankline run`, where that differs */
     const char *expected;    /* completes "is not ..." */
-    const char *choices;     /* the words that a shell can offer, or NULL */
+    const char *choices;     /* "off|profile|trace", or NULL */
     const char *help;
     size_t offset; /* in struct settings */
     bool (*parse)(const char *trimmed, void *field);
@@ -64,7 +64,8 @@ struct setting {
 /* All settings, and then one with no variable. */
 extern const struct setting settings_declared[];
 
-/* Stores `text` as the value of `setting`. False, with nothing changed, if it is wrong. */
-bool settings_assign(struct settings *settings, const struct setting *setting, const char *text);
+/* Stores `text` as the value of `setting`. If it is wrong, changes nothing, complains and returns false. */
+bool settings_assign(struct settings *settings, const struct setting *setting, const char *text,
+                     void (*complain)(const char *sentence));
 
 #endif

@@ -1,0 +1,24 @@
+#include "installation.h"
+
+#include "array.h"
+#include "must.h"
+#include <libgen.h>
+#include <limits.h>
+
+const char *installation_command(void)
+{
+    static char path[PATH_MAX];
+    if (!*path && !realpath("/proc/self/exe", path)) err(EXIT_FAILURE, "cannot tell where it is installed");
+    return path;
+}
+
+const char *installation_mpi(size_t place)
+{
+    static const char *const names[] = {RANKLINE_MPIS};
+    return place < LENGTH(names) ? names[place] : NULL;
+}
+
+char *installation_library(const char *mpi)
+{
+    return must_format("%s/lib/librankline-%s.so", dirname(dirname(strdupa(installation_command()))), mpi);
+}

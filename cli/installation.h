@@ -1,0 +1,16 @@
+/* Finds the other parts of this installation from where the command itself is, so that the tree can move. */
+#ifndef INSTALLATION_H
+#define INSTALLATION_H
+
+#include <stddef.h>
+
+/* The absolute path of the command. */
+const char *installation_command(void);
+
+/* The names of the MPIs that it serves, the default first; NULL past the last. */
+const char *installation_mpi(size_t place);
+
+/* The absolute path of the tracing library for `mpi`, which may not exist. The caller frees it. */
+char *installation_library(const char *mpi);
+
+#endif
