@@ -42,7 +42,7 @@ static inline void *array_extend_bytes(void *items, size_t *count, size_t *capac
 #define array_free(array) (free((array)->items), memset((array), 0, sizeof *(array)))
 
 #define ARRAY_EACH(item, array)                                                                              \
-    for (__typeof__((array)->items) item = (array)->items; item && item < (array)->items + (array)->count;   \
+    for (__typeof__(&*(array)->items) item = (array)->items; item && item < (array)->items + (array)->count; \
          item++)
 
 /* The length of a plain C array. */
