@@ -11,6 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the layout of an installed one, so that programs and libraries find each other alike.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Libraries from Spack, conda or a module are found again without that environment.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 option(RANKLINE_TESTS "Build the tests and benchmarks" OFF)
 option(RANKLINE_WERROR "Treat warnings as errors" OFF)
@@ -43,7 +45,7 @@ endfunction()
 
 foreach(folder tracer/support tracer/format tracer/settings tracer pmpi converters/reader converters/analysis
                converters/report viewer-export/shared viewer-export/otf2 viewer-export/perfetto viewer-export/html
-               cli)
+               cli cli/packaging)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
