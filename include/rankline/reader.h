@@ -11,6 +11,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
 /* Why something failed, as one sentence that names the cause. */
 struct rankline_error {
     char text[1024];
@@ -28,7 +33,8 @@ struct rankline_function {
 struct rankline_module {
     const char *path;
     const char *build_id; /* hexadecimal, or empty */
-    bool usable;          /* its names are known: the file that ran was found, now or on an earlier reading */
+    bool usable;          /* the file at `path` is still the one that ran */
+    bool named;           /* its names are known: it is usable, or was when the recording was first read */
 };
 
 enum { RANKLINE_CODE_BYTES = 16 };
@@ -166,7 +172,8 @@ struct rankline_damage {
     const char *text;          /* one sentence that names the file */
 };
 
-/* A part of a recording. */
+/* A part of a recording. Ranks outside it have no calls and no totals. A recording in profile mode refuses a
+ * time window. */
 struct rankline_selection {
     uint64_t from, to; /* 0 and UINT64_MAX for all of it */
     const char *ranks; /* as users type them, "0-3,8"; NULL for all */
@@ -222,12 +229,16 @@ int32_t rankline_rank_in_group(const struct rankline_recording *recording, uint3
  * file descriptor of its own, so that every stream can have one at once. */
 struct rankline_cursor;
 struct rankline_cursor *rankline_cursor_open(const struct rankline_recording *recording, uint32_t stream);
+/* Likewise for another stretch of time than the selection's. Damage outside the selection is not reported. */
+struct rankline_cursor *rankline_cursor_open_span(const struct rankline_recording *recording, uint32_t stream,
+                                                  uint64_t from, uint64_t to);
 /* The next call, which the caller may change and which lasts until the next one; NULL at the end. */
 struct rankline_call *rankline_cursor_next(struct rankline_cursor *cursor);
 void rankline_cursor_close(struct rankline_cursor *cursor);
 
 /* A rank's totals over the selection, in either mode: what the tracer folded plus what is in the trace,
- * from the rank's last reset. An unfinished call is not in them. The caller frees the result. */
+ * from the rank's last reset. An unfinished call is not in them. A time window has only the trace, with
+ * durations cut at its edges. The caller frees the result, which is sorted by family and subject. */
 struct rankline_total *rankline_totals(const struct rankline_recording *recording, uint32_t rank,
                                        size_t *count);
 
@@ -239,5 +250,10 @@ struct rankline_cursor *rankline_cursor_open_counting(const struct rankline_reco
 struct rankline_total *rankline_totals_counted(const struct rankline_recording *recording, uint32_t rank,
                                                struct rankline_cursor *const *cursors, size_t cursor_count,
                                                size_t *count);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,0 +1,162 @@
+#include "live_scan.h"
+
+#include "log_scan.h"
+
+/* A busy rank may move on during every attempt. What is then left out is only its newest rows. */
+enum { ATTEMPTS = 8, SLOT_HEAD = offsetof(struct live_slot, rows) };
+
+static bool read_bytes(const struct raw_file *file, uint64_t offset, size_t size, struct bytes *to)
+{
+    to->count = 0;
+    if (size > FRAME_BYTES_LIMIT || offset + size > file->size) return false;
+    if (raw_read(file, offset, must(array_extend(to, size)), size)) return true;
+    to->count = 0;
+    return false;
+}
+
+/* Whether the slot still has the chunk that was copied, so that nothing overwrote or folded it unseen. */
+static bool slot_unchanged(const struct raw_file *file, const struct slot_copy *copy)
+{
+    struct {
+        uint32_t stream, kind;
+        uint64_t commit;
+    } now;
+    return raw_read(file, copy->offset + offsetof(struct live_slot, stream), &now, sizeof now) &&
+           now.stream == copy->slot->stream && now.commit >> 32 == copy->slot->commit >> 32;
+}
+
+/* Keeps the rows up to the first that makes no sense, since these have no checksum. False if one did not. */
+static bool keep_sound_rows(struct slot_copy *copy)
+{
+    size_t size = copy->rows.count, at = 0;
+    for (uint64_t time = 0; size - at >= sizeof(struct rankline_call);) {
+        struct rankline_call *row = (struct rankline_call *)(copy->rows.items + at);
+        if (row_size(row) > size - at || !row->site || row->end > TIME_LIMIT) break;
+        /* A thread that changes core can see its cycle counter step back a little. */
+        row->start = later(earlier(row->start, row->end), time);
+        time = row->end = later(row->end, row->start);
+        copy->last_row = at;
+        at += row_size(row);
+    }
+    copy->rows.count = at;
+    return at == size;
+}
+
+static bool copy_slot(struct live_scan *scan, const struct raw_file *file, uint64_t offset)
+{
+    struct slot_copy copy = {.offset = offset, .slot = must(malloc(sizeof *copy.slot))};
+    memset(copy.slot, 0, SLOT_HEAD);
+    bool sound = false, settled = false;
+    for (int attempt = 0; attempt < ATTEMPTS && !settled; attempt++) {
+        if (!raw_read(file, offset, copy.slot, SLOT_HEAD)) break;
+        uint32_t length = copy.slot->stream ? (uint32_t)copy.slot->commit : 0;
+        /* Of a file that was cut, take the rows that are left. */
+        uint32_t present = earlier(earlier(length, CHUNK_BYTES), file->size - offset - SLOT_HEAD);
+        sound = read_bytes(file, offset + SLOT_HEAD, present, &copy.rows) && present == length;
+        settled = slot_unchanged(file, &copy);
+    }
+    if (!settled) copy.rows.count = 0;
+    sound = keep_sound_rows(&copy) && sound;
+    if (copy.slot->stream) {
+        *must(array_push(&scan->slots)) = copy;
+    } else {
+        free(copy.slot);
+        array_free(&copy.rows);
+    }
+    return sound;
+}
+
+/* Takes the image in an extent if it is newer than the one in hand. False if it was rewritten meanwhile. */
+static bool copy_totals(struct live_scan *scan, const struct raw_file *file, struct rankline_span extent)
+{
+    struct totals_image image, after;
+    uint64_t offset = extent.start + sizeof(struct extent);
+    const struct totals_image *held = log_totals_image(&scan->totals);
+    if (!raw_read(file, offset, &image, sizeof image)) return true;
+    if (image.generation <= (held ? held->generation : 0)) return true;
+    struct bytes copy = {0};
+    size_t size = sizeof image + image.count * sizeof *image.totals;
+    bool whole = offset + size <= extent.end && read_bytes(file, offset, size, &copy);
+    bool steady = raw_read(file, offset, &after, sizeof after) && after.generation == image.generation;
+    if (steady && !whole) scan->damaged = true;
+    if (steady && whole) {
+        array_free(&scan->totals);
+        scan->totals = copy;
+    } else {
+        array_free(&copy);
+    }
+    return steady;
+}
+
+static void copy_extents(struct live_scan *scan, const struct raw_file *file, uint64_t offset)
+{
+    ARRAY(struct rankline_span) totals = {0};
+    struct extent extent;
+    for (; raw_read(file, offset, &extent, sizeof extent) && extent.size; offset += extent.size) {
+        bool is_slot = extent.kind == EXTENT_SLOT;
+        size_t least = is_slot ? sizeof(struct live_slot) : sizeof extent + sizeof(struct totals_image);
+        /* A running rank may have added it since the file's size was read. */
+        if (offset >= file->size) break;
+        if (extent.magic != LIVE_MAGIC || extent.size < least || extent.size > TIME_LIMIT) {
+            scan->damaged = true;
+            break;
+        }
+        if (extent.size > file->size - offset) scan->damaged = true;
+        if (is_slot && offset + SLOT_HEAD <= file->size && !copy_slot(scan, file, offset))
+            scan->damaged = true;
+        if (extent.kind == EXTENT_TOTALS)
+            *must(array_push(&totals)) = (struct rankline_span){offset, offset + extent.size};
+    }
+    bool steady = false;
+    for (int attempt = 0; attempt < 8 * ATTEMPTS && !steady; attempt++) {
+        steady = true;
+        ARRAY_EACH(span, &totals) steady &= copy_totals(scan, file, *span);
+    }
+    /* The totals may hold a chunk that was copied before it was folded. */
+    ARRAY_EACH(copy, &scan->slots)
+        if (!slot_unchanged(file, copy)) copy->rows.count = 0;
+    array_free(&totals);
+}
+
+static void copy_notes(struct live_scan *scan, const struct raw_file *file)
+{
+    const size_t commit_at = offsetof(struct live_header, commit);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint64_t commit = 0, after = 0;
+        raw_read(file, commit_at, &commit, sizeof commit);
+        scan->note_sequence = commit >> 32;
+        if ((uint32_t)commit > LIVE_NOTE_BYTES ||
+            !read_bytes(file, offsetof(struct live_header, notes), (uint32_t)commit, &scan->notes))
+            scan->damaged = true;
+        raw_read(file, commit_at, &after, sizeof after);
+        if (after >> 32 == commit >> 32) return;
+        scan->notes.count = 0;
+    }
+}
+
+void live_scan(struct live_scan *scan, const struct raw_file *file)
+{
+    struct extent extent;
+    if (file->descriptor < 0) return;
+    scan->present = raw_read(file, 0, &extent, sizeof extent) && extent.magic == LIVE_MAGIC &&
+                    extent.version == FORMAT_VERSION && extent.size >= sizeof(struct live_header) &&
+                    extent.size < TIME_LIMIT &&
+                    raw_read(file, offsetof(struct live_header, state), &scan->state, sizeof scan->state);
+    scan->damaged = !scan->present || extent.size > file->size;
+    if (!scan->present) return;
+    copy_extents(scan, file, extent.size);
+    /* Last, so that they define all that the rows use. */
+    copy_notes(scan, file);
+}
+
+void live_scan_free(struct live_scan *scan)
+{
+    ARRAY_EACH(copy, &scan->slots) {
+        free(copy->slot);
+        array_free(&copy->rows);
+    }
+    array_free(&scan->slots);
+    array_free(&scan->notes);
+    array_free(&scan->totals);
+    *scan = (struct live_scan){0};
+}
