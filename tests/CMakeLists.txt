@@ -11,6 +11,23 @@ foreach(source ${units})
   target_include_directories(${name} PRIVATE unit)
   target_link_libraries(${name} ${layer} $<TARGET_NAME_IF_EXISTS:builder> PkgConfig::CUNIT m)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+endforeach()
+
+# Each tests/test_*.py is one pytest run. A sanitized library needs sanitized programs, which only one file builds.
+find_program(RANKLINE_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python that has pytest, otf2 and mpi4py")
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+if(RANKLINE_SANITIZE)
+  set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/test_sanitized.py)
+else()
+  list(FILTER scripts EXCLUDE REGEX "/test_sanitized.py$")
+endif()
+list(JOIN RANKLINE_MPIS " " mpis)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME)
+  add_test(NAME ${name} COMMAND ${RANKLINE_PYTHON} -m pytest -ra -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES LABELS end-to-end TIMEOUT 1800 RUN_SERIAL ON
+                       ENVIRONMENT "TEST_BUILD=${PROJECT_BINARY_DIR};TEST_MPIS=${mpis}")
 endforeach()
 
 # Test tools and helper libraries bring their own CMakeLists.txt.
