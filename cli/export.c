@@ -1,0 +1,202 @@
+/* `rankline export`: a trace for other viewers. */
+#include "input.h"
+#include "installation.h"
+#include "job.h"
+#include "must.h"
+#include "otf2_export.h"
+#include "output.h"
+#include "perfetto_export.h"
+#include "safe_text.h"
+#include "subcommand.h"
+#include <dlfcn.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FORMATS "otf2|perfetto"
+#define ANCHOR "traces.otf2"
+#define PERFETTO_FILE "trace.pftrace"
+enum format { FORMAT_OTF2, FORMAT_PERFETTO };
+enum { OPTION_VIEWER = 0x200, OPTION_MPI };
+
+struct request {
+    struct input input;
+    enum format format;
+    enum otf2_viewer viewer;
+    bool has_format, has_viewer;
+    const char *output, *mpi;
+};
+
+static bool ends_with(const char *text, const char *ending)
+{
+    size_t length = strlen(text), tail = strlen(ending);
+    return length >= tail && strcasecmp(text + length - tail, ending) == 0;
+}
+
+static void check_request(struct request *request, struct argp_state *state)
+{
+    const char *output = request->output;
+    if (output && !*output) argp_error(state, "-o needs a path");
+    if (!request->has_format && output &&
+        (ends_with(output, ".pftrace") || ends_with(output, ".perfetto-trace")))
+        request->format = FORMAT_PERFETTO;
+    if (request->format == FORMAT_PERFETTO && request->has_viewer)
+        argp_error(state, "--viewer chooses a form of OTF2, and does not go with the perfetto format");
+    bool piped = output && strcmp(output, "-") == 0;
+    if (piped && request->format == FORMAT_OTF2)
+        argp_error(state, "an OTF2 archive is a folder, and cannot go to standard output");
+    if (piped && isatty(STDOUT_FILENO))
+        argp_error(state, "a Perfetto trace is binary, and cannot go to a terminal");
+}
+
+static const char *parse_mpi(struct argp_state *state, const char *text)
+{
+    return parse_choice(state, "--mpi", text, "openmpi|mpich") ? "mpich" : "openmpi";
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    struct request *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT: state->child_inputs[0] = &request->input; return 0;
+    case 'o': request->output = text; return 0;
+    case 'f':
+        request->format = (enum format)parse_choice(state, "--format", text, FORMATS);
+        request->has_format = true;
+        return 0;
+    case OPTION_VIEWER:
+        request->viewer = (enum otf2_viewer)parse_choice(state, "--viewer", text, OTF2_VIEWERS);
+        request->has_viewer = true;
+        return 0;
+    case OPTION_MPI: request->mpi = parse_mpi(state, text); return 0;
+    case ARGP_KEY_END: check_request(request, state); return 0;
+    default: return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"format", 'f', FORMATS, 0, "What to write (default: otf2)"},
+    {"output", 'o', "PATH", 0,
+     "The archive's folder (default: DIR/otf2), or the Perfetto file (default: DIR/" PERFETTO_FILE ")"},
+    {"viewer", OPTION_VIEWER, OTF2_VIEWERS, 0,
+     "Shape the OTF2 archive for this reader (default: vampir, the standard form)"},
+    {"mpi", OPTION_MPI, "openmpi|mpich", 0, "The MPI of a parallel export, if its launcher does not tell"},
+    {0},
+};
+
+static const struct argp parser = {
+    options, parse_option, "DIR",
+    "Write a trace for Vampir, ViTE, Scalasca, Pipit or Perfetto.\v"
+    "The recording must have been made in trace mode. One from a job that crashed or hung is exported as far "
+    "as it "
+    "goes. An earlier export is replaced only when the new one is whole.\n\n"
+    "The OTF2 export uses all cores. To use several machines, start it with a launcher: "
+    "mpirun -np 16 rankline export DIR.",
+    (const struct argp_child[]){{&input_parser}, {0}}};
+
+/* One task, as in a batch script or `srun -n 1`, is a serial export and loads no MPI. */
+static struct team join_team(const struct request *request)
+{
+    struct team team = {.size = 1};
+    struct job job = job_find();
+    if (!job.launched || job.size == 1) return team;
+    const char *mpi = request->mpi ? request->mpi : job.mpi ? job.mpi : installation_mpi(0);
+    char *path =
+        must_format("%s/lib/rankline/export-%s.so", dirname(dirname(strdupa(installation_command()))), mpi);
+    /* Open MPI's components look for its symbols in the global scope. */
+    void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    __typeof__(rankline_team_join) *join = module ? dlsym(module, "rankline_team_join") : NULL;
+    if (!join)
+        errx(EXIT_FAILURE, "cannot export in parallel with %s: %s. Run it with no launcher.", mpi, dlerror());
+    free(path);
+    join(&team);
+    if (job.size && team.size != job.size)
+        errx(EXIT_FAILURE,
+             "the launcher started %u processes, but %s sees %u. Name the launcher's MPI with --mpi.",
+             job.size, mpi, team.size);
+    return team;
+}
+
+/* Every process learns of a failure, and the first that had one tells it. NULL then. */
+static struct rankline_recording *open_trace(const struct input *input, const struct team *team)
+{
+    struct rankline_error error;
+    struct rankline_recording *recording = rankline_open(input->directory, &input->selection, &error);
+    if (recording && !recording->traced)
+        snprintf(error.text, sizeof error.text,
+                 "%s was recorded in profile mode, which keeps totals and no timeline. Record again with "
+                 "RANKLINE_MODE=trace or `rankline run`; `rankline report` shows the totals.",
+                 input->directory);
+    uint64_t *failed = must(calloc(team->size, sizeof *failed));
+    failed[team->index] = !recording || !recording->traced;
+    team_sum(team, failed, team->size);
+    uint32_t first = 0;
+    while (first < team->size && !failed[first]) first++;
+    free(failed);
+    if (first == team->size) return recording;
+    if (first == team->index) warnx("%s", error.text);
+    if (recording) rankline_close(recording);
+    return NULL;
+}
+
+static void tell_result(const struct rankline_recording *recording, const char *path)
+{
+    if (!recording->complete)
+        warnx("the run is incomplete, and is exported as far as it goes%s; `rankline report` says what is "
+              "missing",
+              recording->damage_count ? ", without its damaged parts" : "");
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return;
+    write_safely(stdout, path);
+    putchar('\n');
+}
+
+static int export_otf2(const struct request *request, const struct rankline_recording *recording,
+                       const struct team *team)
+{
+    char *folder =
+        request->output ? must(strdup(request->output)) : must_format("%s/otf2", recording->directory);
+    /* People name the file that viewers open as often as its folder. */
+    const char *chosen = strcmp(basename(strdupa(folder)), ANCHOR) == 0 ? dirname(folder) : folder;
+    otf2_export(recording, chosen, request->viewer, team);
+    char *anchor = must_format("%s%s" ANCHOR, chosen, ends_with(chosen, "/") ? "" : "/");
+    if (team->index == 0) tell_result(recording, anchor);
+    free(anchor);
+    free(folder);
+    return EXIT_SUCCESS;
+}
+
+static int export_perfetto(const struct request *request, const struct rankline_recording *recording)
+{
+    const char *place = request->output ? request->output : recording->directory;
+    struct stat status;
+    bool is_folder = stat(place, &status) == 0 && S_ISDIR(status.st_mode);
+    char *path = is_folder ? must_format("%s/" PERFETTO_FILE, place) : must(strdup(place));
+    FILE *file = output_open(path);
+    if (file) perfetto_export(recording, file);
+    bool written = file && output_close(file);
+    if (written) tell_result(recording, path);
+    free(path);
+    return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int export(int count, char **arguments)
+{
+    struct request request = {0};
+    argp_parse(&parser, count, arguments, 0, NULL, &request);
+    /* A Perfetto trace is one file, which one process writes. */
+    if (request.format == FORMAT_PERFETTO && job_find().rank > 0) return EXIT_SUCCESS;
+    struct team team = request.format == FORMAT_OTF2 ? join_team(&request) : (struct team){.size = 1};
+    struct rankline_recording *recording = open_trace(&request.input, &team);
+    int status = EXIT_FAILURE;
+    if (recording) {
+        status = request.format == FORMAT_OTF2 ? export_otf2(&request, recording, &team)
+                                               : export_perfetto(&request, recording);
+        rankline_close(recording);
+    }
+    if (team.leave) team.leave();
+    return status;
+}
+
+SUBCOMMAND(.name = "export", .summary = "write a trace as OTF2 or for Perfetto", .parser = &parser,
+           .run = export)

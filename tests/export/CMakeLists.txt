@@ -1,0 +1,3 @@
+add_executable(export_scenes export_scenes.c)
+set_target_properties(export_scenes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(export_scenes builder)

@@ -1,0 +1,1 @@
+rankline_layer(export_perfetto export_shared)

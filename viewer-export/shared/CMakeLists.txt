@@ -1,0 +1,1 @@
+rankline_layer(export_shared report analysis reader support)
