@@ -46,6 +46,7 @@ struct analysis *analysis_run(const struct rankline_recording *recording,
     bool beside = !options->totals_only && !pthread_create(&counter, NULL, count, &counting);
     if (!beside) count(&counting);
     if (beside) pthread_join(counter, NULL);
+    analysis->verdict = verdict_of(analysis);
     return analysis;
 }
 

@@ -5,7 +5,9 @@
 #include "diagnosis.h"
 #include "misuse.h"
 #include "status.h"
+#include "timeline.h"
 #include "totals.h"
+#include "verdict.h"
 
 struct analysis_options {
     bool by_rank;        /* see totals_options */
@@ -22,6 +24,8 @@ struct analysis {
     struct status status;
     struct misuse misuse;
     struct diagnosis *diagnosis;
+    struct timeline *timeline;
+    struct verdict verdict;
 };
 
 /* `recording` must outlive the result. */

@@ -81,9 +81,17 @@ struct phrase phrase_ranks(const int32_t *ranks, size_t count)
     return phrase_format("rank%s %s", count == 1 ? "" : "s", list);
 }
 
-static bool ends_with(const char *text, size_t length, const char *end)
+/* Whether a name so far is at the start of a word. */
+static bool between_words(const char *name, size_t length)
 {
-    return length >= strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
+    return !length || name[length - 1] == ':';
+}
+
+static bool ends_in_operator(const char *name, size_t length)
+{
+    size_t size = strlen("operator");
+    return length >= size && !memcmp(name + length - size, "operator", size) &&
+           between_words(name, length - size);
 }
 
 /* Past the bracket that closes the one at `text`. */
@@ -104,15 +112,16 @@ struct phrase phrase_symbol(const char *symbol)
     char name[2 * sizeof(struct phrase)];
     size_t length = 0;
     for (const char *at = symbol; *at && length + 4 < sizeof name;) {
-        if (ends_with(name, length, "operator") && !isalnum((unsigned char)*at) && *at != '_') {
+        if (ends_in_operator(name, length) && !isalnum((unsigned char)*at) && *at != '_') {
             do name[length++] = *at++;
             while (*at && *at != '(' && length + 1 < sizeof name);
-        } else if (strchr("(<[", *at)) {
-            bool parameters = *at == '(' && length && !strchr(": ", name[length - 1]);
+        } else if (*at == '(' && !between_words(name, length)) {
             at = skip_brackets(at);
-            if (parameters && !strstr(at, "::")) break;
-            if (parameters) at = strstr(at, "::"); /* a lambda or local class follows */
-            if ((!length || strchr(": ", name[length - 1])) && !strncmp(at, "::", 2)) at += 2;
+            /* The parameters end the name, unless a lambda or local class follows. */
+            if (*at != '#' && !(at = strstr(at, "::"))) break;
+        } else if (strchr("(<[", *at)) {
+            at = skip_brackets(at);
+            if (between_words(name, length) && !strncmp(at, "::", 2)) at += 2;
         } else if (*at == ' ') {
             length = 0; /* that was the return type */
             at++;

@@ -16,7 +16,7 @@ void report_findings(const struct report *report)
         {NULL, "", COLUMN_SITE},         {NULL, "end_", COLUMN_SITE},   {NULL, "hot_function", COLUMN_TEXT},
     };
     if (!report->analysis->diagnosis) return;
-    struct findings *findings = &report->analysis->diagnosis->findings;
+    const struct findings *findings = &report->analysis->diagnosis->findings;
     struct writer *writer = report->writer;
     writer_title(writer, "What to Fix");
     if (!findings->list.count) writer_paragraph(writer, "%s", findings_all_clear(findings));
@@ -92,7 +92,7 @@ void report_efficiency(const struct report *report)
     static const struct column of_intervals[] = {
         {"From", "from_s", COLUMN_TIME}, {"To", "to_s", COLUMN_TIME}, EFFICIENCY_COLUMNS};
     if (!report->analysis->diagnosis || !report->analysis->diagnosis->efficiencies.run.known) return;
-    struct efficiencies *efficiencies = &report->analysis->diagnosis->efficiencies;
+    const struct efficiencies *efficiencies = &report->analysis->diagnosis->efficiencies;
     struct writer *writer = report->writer;
     write_run_efficiency(writer, &efficiencies->run);
     write_what_if(writer, &efficiencies->run);
@@ -205,7 +205,7 @@ static void write_wait_rows(const struct report *report, struct sheet sheet, str
     sheet_end(report->writer);
 }
 
-static void write_waits(const struct report *report, struct waits *waits)
+static void write_waits(const struct report *report, const struct waits *waits)
 {
     const struct column rank = {"Rank", "rank", COLUMN_INTEGER};
     write_wait_kinds(report, &waits->total);
@@ -272,7 +272,7 @@ static void write_activities(const struct report *report, struct sheet sheet, co
     sheet_end(report->writer);
 }
 
-static void write_causes(const struct report *report, struct diagnosis *diagnosis)
+static void write_causes(const struct report *report, const struct diagnosis *diagnosis)
 {
     static const struct column columns[] = {{NULL, "rank", COLUMN_INTEGER},
                                             {NULL, "caused_waiting_s", COLUMN_TIME},
@@ -358,7 +358,7 @@ static void write_matching(const struct report *report, const struct replay_coun
 
 void report_waiting(const struct report *report)
 {
-    struct diagnosis *diagnosis = report->analysis->diagnosis;
+    const struct diagnosis *diagnosis = report->analysis->diagnosis;
     if (!diagnosis || !diagnosis->replayed || !report->recording->uses_mpi) return;
     write_waits(report, &diagnosis->waits);
     write_matching(report, &diagnosis->counts);

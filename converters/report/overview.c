@@ -54,6 +54,22 @@ void report_run(const struct report *report)
     free(command);
 }
 
+static void write_verdict(const struct report *report)
+{
+    static const struct column columns[] = {
+        {NULL, "bound", COLUMN_TEXT},          {NULL, "text", COLUMN_TEXT},
+        {NULL, "compute_share", COLUMN_SHARE}, {NULL, "mpi_share", COLUMN_SHARE},
+        {NULL, "io_share", COLUMN_SHARE},      {NULL, "tracer_share", COLUMN_SHARE},
+    };
+    const struct verdict *verdict = &report->analysis->verdict;
+    sheet_begin(report->writer, &(struct sheet){.key = "verdict", SHEET_COLUMNS(columns), .single = true});
+    SHEET_ROW(report->writer, cell_text(verdict->bound), cell_text(verdict->text.text),
+              cell_real(verdict->compute), cell_if(report->recording->uses_mpi, cell_real(verdict->mpi)),
+              cell_real(verdict->io), cell_real(verdict->tracer));
+    sheet_end(report->writer);
+    writer_paragraph(report->writer, "%s", verdict->text.text);
+}
+
 static void write_extent(const struct report *report)
 {
     const struct rankline_recording *recording = report->recording;
@@ -71,21 +87,14 @@ static void write_extent(const struct report *report)
 
 static void write_split(const struct report *report)
 {
-    const struct time_split *time = &report->totals->time;
-    double app = (double)time->app, tracer = share_of((double)time->tracer, app);
-    if (!time->app) {
-        writer_paragraph(report->writer, "No application time was recorded.");
-        return;
-    }
-    struct phrase mpi =
-        phrase_format(", MPI %s", phrase_percent((double)(time->mpi - time->mpi_io) / app).text);
-    struct phrase io =
-        phrase_format(", I/O %s", phrase_percent((double)(time->mpi_io + time->posix_io) / app).text);
-    struct phrase own = phrase_format(", Rankline itself %s", phrase_percent(tracer).text);
-    writer_paragraph(report->writer, "Time: compute %s%s%s%s.",
-                     phrase_percent((double)time->compute / app).text,
-                     report->recording->uses_mpi ? mpi.text : "",
-                     time->mpi_io + time->posix_io ? io.text : "", tracer >= 0.0005 ? own.text : "");
+    const struct verdict *split = &report->analysis->verdict;
+    if (!split->bound) return;
+    struct phrase mpi = phrase_format(", MPI %s", phrase_percent(split->mpi).text);
+    struct phrase own = phrase_format(", Rankline itself %s", phrase_percent(split->tracer).text);
+    struct phrase io = phrase_format(", I/O %s", phrase_percent(split->io).text);
+    writer_paragraph(report->writer, "Time: compute %s%s%s%s.", phrase_percent(split->compute).text,
+                     report->recording->uses_mpi ? mpi.text : "", split->io > 0 ? io.text : "",
+                     split->tracer >= 0.0005 ? own.text : "");
 }
 
 static void write_mpi_leaders(const struct report *report)
@@ -157,6 +166,7 @@ static void write_caveats(const struct report *report)
 void report_overview(const struct report *report)
 {
     writer_title(report->writer, "Where the Time Went");
+    write_verdict(report);
     write_extent(report);
     write_split(report);
     write_mpi_leaders(report);

@@ -9,7 +9,7 @@ struct report {
     const struct report_options *options;
     const struct analysis *analysis;
     const struct rankline_recording *recording;
-    struct totals *totals;
+    const struct totals *totals;
 };
 
 /* The rows that text shows of a ranking. */

@@ -278,6 +278,22 @@ void report_messages(const struct report *report)
                 totals->pairs.items, totals->pairs.count);
 }
 
+static void write_io(const struct report *report)
+{
+    static const struct column columns[] = {{NULL, "read_bytes", COLUMN_BYTES},
+                                            {NULL, "written_bytes", COLUMN_BYTES},
+                                            {NULL, "time_s", COLUMN_TIME}};
+    uint64_t read = 0, written = 0, time = 0;
+    ARRAY_EACH(file, &report->totals->files) {
+        read += file->by_kind[RANKLINE_READ].bytes;
+        written += file->by_kind[RANKLINE_WRITE].bytes;
+        time += file->time;
+    }
+    sheet_begin(report->writer, &(struct sheet){.key = "io", SHEET_COLUMNS(columns), .single = true});
+    SHEET_ROW(report->writer, cell_number(read), cell_number(written), cell_number(time));
+    sheet_end(report->writer);
+}
+
 void report_files(const struct report *report)
 {
     static const struct column columns[] = {
@@ -287,6 +303,7 @@ void report_files(const struct report *report)
         {NULL, "write_s", COLUMN_TIME},       {"Ranks", "ranks", COLUMN_COUNT},
         {"File", "path", COLUMN_TEXT},
     };
+    write_io(report);
     sheet_begin(report->writer,
                 &(struct sheet){"MPI-IO Files", "mpi_files", SHEET_COLUMNS(columns), LONG_TOP_ROWS});
     ARRAY_EACH(file, &report->totals->files) {
