@@ -1,7 +1,7 @@
 # What is installed, and the packages. Every file finds the others from its own place, so the tree can move.
 # That is why the folders are bin, lib and share on every system.
 
-install(TARGETS rankline RUNTIME DESTINATION bin)
+install(TARGETS rankline rankline-reader RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rankline DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/rankline OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/rankline)
