@@ -1,0 +1,210 @@
+// The first screen: what ran, how it ended, where the time went and what to fix.
+
+import { element, keyed, meter, note, panel } from "./dom.js";
+import { baseName, capitalised, commandLine, counted, formatShare, formatTime } from "./format.js";
+import { foldedSource } from "./source.js";
+
+/** @import { Page } from "./report.js" */
+/** @import { Row } from "./unpack.js" */
+
+const FIRST_PLACES = 8;
+
+/** @param {Row} run */
+export function programName(run) {
+    return baseName(run.command?.[0] ?? "") || "Unnamed program";
+}
+
+/** @param {Page} page */
+function runHeading({ report: { run, ranks } }) {
+    const hosts = run.hosts === 1 && ranks?.[0]?.host ? ranks[0].host : counted(run.hosts, "host");
+    const size = counted(run.ranks, "calls" in run ? "rank" : "task");
+    const facts = [
+        `${run.counted_ranks === run.ranks ? size : `${run.counted_ranks} of ${size}`} on ${hosts}`,
+        formatTime(run.wall_s),
+        "calls" in run && counted(run.calls, "MPI call"),
+        `${run.started.slice(0, 16).replace("T", " ")} UTC`,
+    ];
+    return [
+        element(
+            "div",
+            { class: "title" },
+            element("h1", {}, programName(run)),
+            note(facts.filter(Boolean).join(" · ")),
+        ),
+        element("code", { class: "ran" }, commandLine(run.command ?? [])),
+        run.note && element("p", {}, run.note),
+    ];
+}
+
+/**
+ * The first items of a list, with the others folded away.
+ * @param {HTMLElement[]} items
+ * @param {string} noun
+ */
+function foldedList(items, noun) {
+    const rest = items.slice(FIRST_PLACES);
+    const summary = element("summary", {}, counted(rest.length, `more ${noun}`));
+    return [
+        element("ul", {}, ...items.slice(0, FIRST_PLACES)),
+        rest.length > 0 && element("details", {}, summary, element("ul", {}, ...rest)),
+    ];
+}
+
+/** @param {Page} page */
+function stoppedAlert({ status, report, sources }) {
+    if (!status) return false;
+    const places = (report.places ?? []).map((place) =>
+        element(
+            "li",
+            {},
+            element("b", {}, capitalised(place.text)),
+            ...place.details.map((/** @type {string} */ text) => note(capitalised(text))),
+            foldedSource(sources, place),
+        ),
+    );
+    return element(
+        "div",
+        { class: "alert", id: "stopped" },
+        element("h2", {}, status.headline),
+        ...(report.diagnoses ?? [])
+            .slice(0, FIRST_PLACES)
+            .map(({ text }) => element("p", { class: "diagnosis" }, text)),
+        note(
+            (report.endings ?? []).map(({ text }) => capitalised(text.replace(/\.?$/, "."))).join(" "),
+            " ",
+            report.freshness,
+        ),
+        places.length > 0 && element("h3", {}, status.live ? "Where each rank is" : "Where each rank stopped"),
+        ...foldedList(places, "place"),
+    );
+}
+
+/** @param {Page} page */
+function gapsAlert({ report: { gaps } }) {
+    if (!gaps?.length) return false;
+    const items = gaps.map(({ ranks, from_s, text }) => {
+        const who = ranks.length > 4 ? `Ranks ${ranks.slice(0, 4).join(", ")} and more` : `Rank ${ranks.join(", ")}`;
+        return element("li", {}, `${who}${from_s === undefined ? "" : `, from ${formatTime(from_s)}`}: ${text}`);
+    });
+    return element(
+        "div",
+        { class: "alert" },
+        element("h2", {}, "What the recording lacks"),
+        ...foldedList(items, "gap"),
+    );
+}
+
+/** @param {Page} page */
+function timeSplit({ report: { run, verdict, waits, ranks } }) {
+    if (!run.app_s) return [];
+    // The split is that of the main threads, so waits can be shown in it only where no other thread has any.
+    const waited = ranks?.some((rank) => rank.other_threads_mpi_s) ? [] : (waits ?? []);
+    const waiting = Math.min(verdict.mpi ?? 0, waited.reduce((sum, wait) => sum + wait.time_s, 0) / run.app_s);
+    /** @type {Row} */
+    const split = { ...verdict, waiting, mpi: verdict.mpi - waiting };
+    const parts = [
+        ["compute", "Compute", "calls" in run ? "the program's own work, outside MPI" : "the program's own work"],
+        ["waiting", "Waiting", "in MPI, until another rank is ready"],
+        [
+            "mpi",
+            "MPI",
+            split.waiting ? "the rest: moving data and bookkeeping" : "moving data and waiting for other ranks",
+        ],
+        ["io", "I/O", "reading and writing files"],
+        ["tracer", "Rankline", "storing this recording"],
+    ].filter(([kind]) => split[kind] >= 0.0005);
+    const bars = parts.map(([kind]) => {
+        const bar = element("i", { class: kind });
+        bar.style.flex = String(100 * split[kind]);
+        return bar;
+    });
+    const legend = parts.map(([kind, name, meaning]) =>
+        element("div", {}, keyed(kind, name, element("b", {}, formatShare(split[kind]))), note(meaning)),
+    );
+    return [element("div", { class: "split" }, ...bars), element("div", { class: "split-legend" }, ...legend)];
+}
+
+/** @param {Page} page */
+function findingsPanel({ report: { findings, run }, all_clear, sources }) {
+    if (!findings?.length)
+        return panel("What to fix", "", all_clear && element("p", { class: "all-clear" }, all_clear));
+    const items = findings.map((finding) => {
+        const gain = [
+            element("b", {}, formatTime(finding.gain_s)),
+            note(`${formatShare(finding.gain_s / run.wall_s)} of the run`),
+        ];
+        const story = [
+            element("strong", {}, finding.title),
+            note(finding.evidence),
+            element("p", {}, finding.remedy),
+            foldedSource(sources, finding),
+        ];
+        return element("li", {}, element("div", { class: "gain" }, ...gain), element("div", {}, ...story));
+    });
+    return panel(
+        "What to fix",
+        "By the most run time that each could save. The gains overlap.",
+        element("ol", { class: "findings" }, ...items),
+    );
+}
+
+/** @param {Page} page */
+function efficiencyPanel({ report: { efficiency } }) {
+    if (!efficiency) return false;
+    /** @type {(key: string, name: string, meaning: string) => HTMLElement | false} */
+    const ratio = (key, name, meaning) =>
+        key in efficiency &&
+        element(
+            "div",
+            { class: "ratio" },
+            name,
+            meter(efficiency[key], "plain"),
+            element("b", {}, formatShare(efficiency[key])),
+            note(meaning),
+        );
+    const factors = (/** @type {(HTMLElement | false)[]} */ ...rows) => element("div", { class: "factors" }, ...rows);
+    return panel(
+        "Efficiency",
+        "100% is ideal; below 80% is worth a look.",
+        ratio("parallel", "Parallel", "Time outside MPI; the product of the next two"),
+        factors(
+            ratio("load_balance", "Load balance", "The mean rank's work against the busiest's"),
+            ratio("communication", "Communication", "The busiest rank's work against the run time"),
+            factors(
+                ratio("serialization", "Serialization", "Low when ranks take turns"),
+                ratio("transfer", "Transfer", "Low when moving data takes long"),
+            ),
+        ),
+    );
+}
+
+/** @param {Page} page */
+export function overview(page) {
+    const { report } = page;
+    const [, bound, reason] = report.verdict.text.match(/^([^:]*:)?(.*)$/s);
+    return element(
+        "header",
+        {},
+        ...runHeading(page),
+        stoppedAlert(page),
+        gapsAlert(page),
+        element("p", { class: "verdict" }, element("strong", {}, bound), reason),
+        ...timeSplit(page),
+        report.caveats?.length &&
+            element("p", { class: "note caveats" }, report.caveats.map(({ text }) => text).join(" ")),
+        element("div", { class: "advice" }, findingsPanel(page), efficiencyPanel(page)),
+        report.misuse?.length &&
+            element(
+                "div",
+                { class: "advice" },
+                panel(
+                    "Mistakes in the use of MPI",
+                    "",
+                    ...foldedList(
+                        report.misuse.map((row) => element("li", {}, row.text, foldedSource(page.sources, row))),
+                        "mistake",
+                    ),
+                ),
+            ),
+    );
+}

@@ -1,0 +1,49 @@
+// The report's sections, in order.
+
+import { element, note, section } from "./dom.js";
+import { overview, programName } from "./overview.js";
+import { callsSection, messagesSection, ranksSection, waitingSection } from "./sections-mpi.js";
+import { codeSection, detailsSection, filesSection } from "./sections-program.js";
+import { timelinePanel } from "./timeline.js";
+
+/** @import { Row, Rows } from "./unpack.js" */
+
+/**
+ * The members of the JSON report, which docs/reports.md describes.
+ * @typedef {"efficiency" | "what_if" | "matching" | "io" | "cpu" | "threads" | "memory"} SingleKey
+ * @typedef {"ranks" | "functions" | "callsites" | "regions" | "region_efficiency" | "efficiency_over_time" | "findings"
+ *     | "waits" | "callsite_waits" | "rank_waits" | "causes" | "rank_causes" | "critical_path_parts" | "message_sizes"
+ *     | "collective_sizes" | "mpi_files" | "files" | "hotspots" | "hot_lines" | "call_graph" | "counters" | "facts"
+ *     | "places" | "endings" | "diagnoses" | "misuse" | "gaps" | "caveats"} TableKey
+ * @typedef {{run: Row, verdict: Row, freshness?: string} & Partial<Record<SingleKey, Row> & Record<TableKey, Rows>>} Report
+ *
+ * @typedef {object} Page What html.c writes for a report.
+ * @property {Report} report
+ * @property {string} directory
+ * @property {string} [all_clear] What to say if there are no findings.
+ * @property {{headline: string, live: boolean}} [status]
+ * @property {import("./source.js").Sources} sources
+ * @property {unknown[]} matrices
+ * @property {unknown} [timeline]
+ */
+
+/** @param {Page} page */
+function timelineSection({ timeline, directory, report }) {
+    if (timeline) return section("timeline", "Timeline", timelinePanel(timeline, directory));
+    if (report.run.mode !== "profile") return false;
+    const advice = note(
+        "This run kept totals only. To see each rank over time, and who waited for whom, run it again under ",
+        element("code", { class: "command" }, "rankline run"),
+        " or with ",
+        element("code", { class: "command" }, "RANKLINE_MODE=trace"),
+        ".",
+    );
+    return section("timeline", "Timeline", advice);
+}
+
+/** @param {Page} page */
+export function reportParts(page) {
+    document.title = `${programName(page.report.run)} · Rankline`;
+    const parts = [overview, timelineSection, waitingSection, ranksSection, messagesSection, callsSection];
+    return [...parts, codeSection, filesSection, detailsSection].map((part) => part(page));
+}

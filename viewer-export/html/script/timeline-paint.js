@@ -1,0 +1,172 @@
+// Paints what the time went on, pixel by pixel, from the finest data that there is for each.
+
+import { channels } from "./dom.js";
+import { eachWithin, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, WAITING } from "./timeline-data.js";
+
+/** @import { Summary } from "./timeline-data.js" */
+/** @import { TimelineView } from "./timeline-view.js" */
+
+/** Below this height, a band blends its colours instead of stacking them. */
+const STACKED_HEIGHT = 6;
+/** A summary's slices are faded from this width on, lest they be taken for calls. */
+const FADED_WIDTH = 24;
+
+/** One row of pixels, with each layer's share of each. */
+class Band {
+    /** @param {TimelineView} view */
+    constructor(view) {
+        this.view = view;
+        this.shares = new Float32Array(4 * view.width);
+        this.strength = new Float32Array(view.width);
+    }
+
+    /** @param {number} time */
+    column(time) {
+        const { from, span, width } = this.view;
+        return Math.max(0, Math.min(width, ((time - from) * width) / span));
+    }
+
+    /**
+     * Forgets the pixels of a span of time, and returns the span that they stand for.
+     * @param {number} start
+     * @param {number} end
+     * @param {number} strength Of their colours from now on.
+     */
+    clear(start, end, strength) {
+        const [first, last] = [Math.ceil(this.column(start) - 1e-6), Math.floor(this.column(end) + 1e-6)];
+        this.shares.fill(0, 4 * first, 4 * last);
+        this.strength.fill(strength, first, last);
+        return [first, Math.max(first, last)].map((column) => this.view.timeAt(this.view.left + column));
+    }
+
+    /**
+     * @param {number} start
+     * @param {number} end
+     * @param {number} layer
+     * @param {number} weight
+     */
+    add(start, end, layer, weight) {
+        const [left, right] = [this.column(start), this.column(end)];
+        for (let pixel = Math.floor(left); pixel < right; pixel++)
+            this.shares[4 * pixel + layer] += weight * Math.max(0, Math.min(right, pixel + 1) - Math.max(left, pixel));
+    }
+
+    /**
+     * @param {Summary} summary
+     * @param {number} firstLane
+     * @param {number} endLane
+     */
+    fromSummary(summary, firstLane, endLane) {
+        const { start, slice, slices, lanes_per_row: group } = summary;
+        const faded = (slice * this.view.width) / this.view.span > FADED_WIDTH;
+        const [from, to] = this.clear(start, summaryEnd(summary), faded ? 0.55 : 1);
+        const [firstRow, endRow] = [Math.floor(firstLane / group), Math.ceil(endLane / group)];
+        const endSlice = Math.min(slices, (to - start) / slice);
+        LAYER_COLUMNS.forEach((name, layer) => {
+            const percents = summary.cells[name];
+            for (let at = Math.max(0, Math.floor((from - start) / slice)); at < endSlice; at++) {
+                let sum = 0;
+                for (let row = firstRow; row < endRow; row++) sum += percents[row * slices + at];
+                const [left, right] = [Math.max(from, start + at * slice), Math.min(to, start + (at + 1) * slice)];
+                if (sum) this.add(left, right, layer, sum / 100 / (endRow - firstRow));
+            }
+        });
+    }
+
+    /**
+     * @param {number} lane
+     * @param {number} start
+     * @param {number} end
+     */
+    fromCalls(lane, start, end) {
+        const { lanes, gaps, calls, waits, sites } = this.view.timeline;
+        const [from, to] = this.clear(start, end, 1);
+        /** @type {Band["add"]} */
+        const add = (left, right, layer, weight) => this.add(Math.max(left, from), Math.min(right, to), layer, weight);
+        add(lanes.start[lane], lanes.end[lane], RECORDED, 1);
+        eachWithin(gaps, lane, from, to, (left, right) => add(left, right, RECORDED, -1));
+        eachWithin(calls, lane, from, to, (left, right, at) => {
+            const { layer } = sites[calls.site[at]];
+            add(left, right, layer, layer === RECORDED ? -1 : calls.inside[at] / 100);
+        });
+        eachWithin(waits, lane, from, to, (left, right, at) => {
+            add(left, right, WAITING, 1);
+            add(left, right, sites[waits.site[at]].layer, -waits.inside[at] / 100);
+        });
+    }
+
+    /**
+     * @param {number} firstLane
+     * @param {number} endLane
+     */
+    fromLanes(firstLane, endLane) {
+        const { timeline, from, to } = this.view;
+        for (const summary of timeline.summaries) this.fromSummary(summary, firstLane, endLane);
+        if (endLane - firstLane > 1) return;
+        eachWithin(timeline.exact, firstLane, from, to, (start, end) => this.fromCalls(firstLane, start, end));
+    }
+
+    /**
+     * Stacks the shares from the bottom up: waiting, MPI, I/O, compute.
+     * @param {ImageData} image
+     * @param {number} top
+     * @param {number} height
+     * @param {number[][]} colours In that order, then the background.
+     */
+    paint(image, top, height, colours) {
+        const { data, width } = image;
+        const levels = height < STACKED_HEIGHT ? 1 : height;
+        const [waiting, mpi, io, compute, paper] = colours;
+        for (let x = 0; x < width; x++) {
+            const a = levels * Math.max(0, this.shares[4 * x + WAITING]);
+            const b = a + levels * Math.max(0, this.shares[4 * x + MPI]);
+            const c = b + levels * Math.max(0, this.shares[4 * x + IO]);
+            const d = Math.max(c, levels * this.shares[4 * x + RECORDED]);
+            for (let row = 0; row < height; row++) {
+                const level = levels > 1 ? row : 0;
+                const [p, q, r, s] = [unit(a - level), unit(b - level), unit(c - level), unit(d - level)];
+                const at = 4 * ((top + height - 1 - row) * width + x);
+                for (let k = 0; k < 3; k++)
+                    data[at + k] =
+                        p * waiting[k] + (q - p) * mpi[k] + (r - q) * io[k] + (s - r) * compute[k] + (1 - s) * paper[k];
+                data[at + 3] = 255 * this.strength[x];
+            }
+        }
+    }
+}
+
+/** @param {number} value */
+function unit(value) {
+    return value < 0 ? 0 : value > 1 ? 1 : value;
+}
+
+/**
+ * The space under each lane.
+ * @param {TimelineView} view
+ */
+export function laneGap({ laneHeight }) {
+    return laneHeight >= 24 ? 4 : laneHeight >= 12 ? 2 : laneHeight >= 5 ? 1 : 0;
+}
+
+/**
+ * Paints the strip for all ranks, and the lanes.
+ * @param {CanvasRenderingContext2D} context
+ * @param {TimelineView} view
+ */
+export function paintActivity(context, view) {
+    const image = new ImageData(view.width, view.body.top + view.body.height);
+    const colours = ["waiting", "mpi", "io", "compute", "track"].map(channels);
+    const band = new Band(view);
+    band.fromSummary(view.timeline.overall, 0, 1);
+    band.paint(image, view.overall.top, view.overall.height, colours);
+    const endLane = view.firstLane + view.laneCount;
+    for (let lane = view.firstLane, next = lane + 1; lane < endLane; lane = next++) {
+        const top = Math.round(view.y(lane));
+        while (next < endLane && Math.round(view.y(next)) === top) next++;
+        band.fromLanes(lane, next);
+        band.paint(image, top, Math.round(view.y(next)) - top - laneGap(view), colours);
+    }
+    const pixels = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
+    pixels.getContext("2d")?.putImageData(image, 0, 0);
+    context.drawImage(pixels, view.left, 0);
+}

@@ -1,0 +1,175 @@
+// The timeline with its controls, and the words that say what it is showing.
+
+import { button, element, fill, freshContext, keyed, note, whenShown } from "./dom.js";
+import { capitalised, commandLine, counted, formatTime } from "./format.js";
+import { eachWithin, laneName, summaryAt, unpackTimeline } from "./timeline-data.js";
+import { describePoint, siteName } from "./timeline-hover.js";
+import { listenToTimeline } from "./timeline-input.js";
+import { drawMarks } from "./timeline-marks.js";
+import { paintActivity } from "./timeline-paint.js";
+import { TimelineView } from "./timeline-view.js";
+import { onHover } from "./tooltip.js";
+
+/**
+ * Says whether the view has exact calls or a summary.
+ * @param {TimelineView} view
+ */
+function detailShown(view) {
+    const { timeline, from, to } = view;
+    let exact = 0;
+    for (let lane = view.firstLane; view.laneHeight >= 1 && lane < view.firstLane + view.laneCount; lane++)
+        eachWithin(
+            timeline.exact,
+            lane,
+            from,
+            to,
+            (start, end) => (exact += Math.min(end, to) - Math.max(start, from)),
+        );
+    const share = exact / view.span / view.laneCount;
+    const summary = summaryAt(timeline, from + view.span / 2);
+    const together = Math.max(summary.lanes_per_row, Math.ceil(1 / view.laneHeight));
+    const slices = `slices of ${formatTime(summary.slice / 1e9)}${together > 1 ? `, about ${together} rows to a line` : ""}`;
+    const hint = timeline.whole
+        ? "Zoom in on the rows for exact calls."
+        : "Exact calls are kept around the longest waits.";
+    const [name, text] =
+        share > 0.995
+            ? ["Exact calls", "Every call in view is drawn as it was recorded."]
+            : share > 0.1
+              ? ["Partly exact", `The rest is a summary in ${slices}.`]
+              : ["Summary", `Shares of time in ${slices}. ${hint}`];
+    return [element("b", { class: "badge" }, name), text];
+}
+
+/**
+ * The command that exports every call in view.
+ * @param {TimelineView} view
+ * @param {string} directory
+ */
+function windowCommand(view, directory) {
+    const digits = Math.min(9, Math.max(0, Math.ceil(11 - Math.log10(view.span))));
+    const seconds = (/** @type {number} */ time, /** @type {(value: number) => number} */ round) =>
+        (round(time / 10 ** (9 - digits)) / 10 ** digits).toFixed(digits);
+    const { rank } = view.timeline.lanes;
+    const ranks = `${rank[view.firstLane]}-${rank[view.firstLane + view.laneCount - 1]}`;
+    return commandLine([
+        ...["rankline", "export", directory, "--format", "perfetto"],
+        ...["--from", seconds(view.from, Math.floor), "--to", seconds(view.to, Math.ceil)],
+        ...(view.laneCount < view.laneTotal ? ["--ranks", ranks] : []),
+    ]);
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {(label: import("./dom.js").Child, action: () => void, help?: string) => HTMLElement} control
+ */
+function timelineToolbar(view, control) {
+    const { timeline } = view;
+    /** @type {(name: string, ...controls: HTMLElement[]) => HTMLElement} */
+    const group = (name, ...controls) =>
+        element(
+            "div",
+            { class: "controls" },
+            element("span", {}, name),
+            element("div", { class: "choice" }, ...controls),
+        );
+    const { length, lane, site, other } = timeline.moments;
+    const waits = Array.from(length, (time, at) => {
+        const late = other[at] >= 0 ? ` for ${laneName(timeline, other[at])}` : "";
+        const help = `${capitalised(laneName(timeline, lane[at]))} waited${late} in ${siteName(timeline.sites[site[at]])}`;
+        return control(formatTime(time / 1e9), () => view.showMoment(at), help);
+    });
+    return element(
+        "div",
+        { class: "toolbar" },
+        group(
+            "Time",
+            control("−", () => view.zoomTime(2), "Zoom out"),
+            control("+", () => view.zoomTime(0.5), "Zoom in"),
+        ),
+        view.laneHeight < 30 &&
+            group(
+                "Rows",
+                control("−", () => view.zoomLanes(2), "More rows"),
+                control("+", () => view.zoomLanes(0.5), "Fewer rows"),
+            ),
+        control("Whole run", () => view.showAll()),
+        waits.length > 0 && group("Longest waits", ...waits),
+    );
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {() => void} changed
+ */
+function timelineLegend(view, changed) {
+    const { overall, critical, messages } = view.timeline;
+    /** @type {(kind: string, name: string, member: "showsCritical" | "showsMessages") => HTMLElement} */
+    const toggle = (kind, name, member) => {
+        const box = element("input", { type: "checkbox", checked: "" });
+        box.addEventListener("change", () => {
+            view[member] = box.checked;
+            changed();
+        });
+        return element("label", {}, box, keyed(kind, name));
+    };
+    return element(
+        "div",
+        { class: "legend" },
+        keyed("compute", "Compute"),
+        overall.cells.io.some(Boolean) && keyed("io", "I/O"),
+        overall.cells.mpi.some(Boolean) && keyed("mpi", "MPI"),
+        overall.cells.waiting.some(Boolean) && keyed("waiting", "Waiting in MPI for another rank"),
+        critical.lane.length > 0 &&
+            view.laneTotal > 1 &&
+            toggle("critical", "Critical path: the chain of work that sets the run time", "showsCritical"),
+        messages.lane.length > 0 && toggle("arrow", "Messages, when close", "showsMessages"),
+    );
+}
+
+/**
+ * @param {unknown} packed
+ * @param {string} directory
+ */
+export function timelinePanel(packed, directory) {
+    const view = new TimelineView(unpackTimeline(packed));
+    const canvas = element("canvas", { tabindex: "0", role: "img", "aria-label": "Timeline of ranks and threads" });
+    const frame = element("div", { class: "framing", hidden: "" });
+    const stage = element("div", { class: "stage" }, canvas, frame);
+    const status = element("p", { class: "showing" });
+    const command = element("code", { class: "command" });
+    stage.style.minHeight = `${view.height}px`;
+    let pending = 0;
+    const draw = () => {
+        pending = 0;
+        view.width = Math.max(1, stage.clientWidth - view.left);
+        const context = freshContext(canvas, view.left + view.width, view.height);
+        paintActivity(context, view);
+        drawMarks(context, view);
+        fill(status, ...detailShown(view));
+        fill(command, windowCommand(view, directory));
+    };
+    const changed = () => (pending ||= requestAnimationFrame(draw));
+    /** @type {Parameters<typeof timelineToolbar>[1]} */
+    const control = (label, action, help) => button(label, () => (action(), changed()), help ? { title: help } : {});
+    whenShown(stage, draw);
+    listenToTimeline(canvas, frame, view, changed);
+    onHover(canvas, (x, y) => describePoint(view, x, y));
+    const leftOut = view.timeline.threads_left_out;
+    return element(
+        "div",
+        { class: "timeline" },
+        timelineToolbar(view, control),
+        status,
+        stage,
+        timelineLegend(view, changed),
+        leftOut > 0 && note(`Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`),
+        element(
+            "p",
+            { class: "note screen-only" },
+            "Drag to pan, double-click to zoom, Shift-drag to frame a part. After a click, the wheel or + and − zoom, " +
+                "[ and ] zoom the rows, the arrow keys pan, and 0 shows the whole run.",
+        ),
+        note("Every call in this view, for Perfetto: ", command),
+    );
+}
