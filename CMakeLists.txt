@@ -51,10 +51,6 @@ foreach(folder tracer/support tracer/format tracer/settings tracer pmpi converte
   endif()
 endforeach()
 
-if(NOT TARGET reader)
-  add_library(reader INTERFACE)
-endif()
-
 if(RANKLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)
