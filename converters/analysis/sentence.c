@@ -1,9 +1,8 @@
 #include "sentence.h"
 #include "must.h"
+#include "ranklist.h"
 #include <stdarg.h>
 #include <stdio.h>
-
-enum { RANGES_IN_A_SENTENCE = 12 };
 
 void rank_list_add(rank_list *list, int32_t rank)
 {
@@ -21,6 +20,11 @@ void rank_list_sort(rank_list *list)
     if (count) qsort(list->items, count, sizeof *list->items, compare_ranks);
     list->count = 0;
     for (size_t at = 0; at < count; at++) rank_list_add(list, list->items[at]);
+}
+
+bool rank_list_has(const rank_list *list, int32_t rank)
+{
+    return list->count && bsearch(&rank, list->items, list->count, sizeof rank, compare_ranks);
 }
 
 void sentence_add(struct sentence *sentence, const char *format, ...)
@@ -43,50 +47,23 @@ char *sentence_take(struct sentence *sentence)
     return text;
 }
 
-static void add_ranges(struct sentence *sentence, const rank_list *list, size_t limit)
-{
-    size_t first = 0;
-    for (; first < list->count && limit; limit--) {
-        size_t last = first;
-        while (last + 1 < list->count && list->items[last + 1] == list->items[last] + 1) last++;
-        sentence_add(sentence, "%s%d", first ? "," : "", list->items[first]);
-        if (last > first) sentence_add(sentence, "-%d", list->items[last]);
-        first = last + 1;
-    }
-    if (first < list->count) sentence_add(sentence, ",... (%zu in all)", list->count);
-}
-
 char *rank_list_text(const rank_list *list)
 {
-    struct sentence sentence = {0};
-    add_ranges(&sentence, list, SIZE_MAX);
-    return sentence_take(&sentence);
+    size_t size = 32 + list->count * sizeof "4294967295";
+    char *room = must(malloc(size));
+    char *text = must(strdup(ranklist_format(room, size, (const uint32_t *)list->items, list->count)));
+    free(room);
+    return text;
 }
 
 void sentence_ranks(struct sentence *sentence, const rank_list *list)
 {
-    sentence_add(sentence, list->count == 1 ? "rank " : "ranks ");
-    add_ranges(sentence, list, RANGES_IN_A_SENTENCE);
-}
-
-void sentence_location(struct sentence *sentence, const struct rankline_recording *recording, uint32_t site)
-{
-    const struct rankline_frame *frame = recording->sites[site].frames;
-    if (frame->line)
-        sentence_add(sentence, "%s:%u", basename(frame->file), frame->line);
-    else
-        sentence_add(sentence, "%s", frame->function);
+    sentence_add(sentence, "%s", phrase_ranks(list->items, list->count).text);
 }
 
 void sentence_site(struct sentence *sentence, const struct rankline_recording *recording, uint32_t site)
 {
-    if (!site) {
-        sentence_add(sentence, "an unknown call");
-        return;
-    }
-    sentence_add(sentence, "%s %s ", site_function(recording, site)->name,
-                 recording->sites[site].frames->line ? "at" : "in");
-    sentence_location(sentence, recording, site);
+    sentence_add(sentence, "%s", site ? phrase_site(recording, site).text : "an unknown call");
 }
 
 void sentence_object(struct sentence *sentence, const struct rankline_recording *recording, uint32_t object)
@@ -101,13 +78,4 @@ void sentence_object(struct sentence *sentence, const struct rankline_recording 
     } else {
         sentence_add(sentence, "an unnamed %s", kind);
     }
-}
-
-void sentence_duration(struct sentence *sentence, uint64_t nanoseconds)
-{
-    double seconds = (double)nanoseconds / 1e9;
-    if (seconds < 1)
-        sentence_add(sentence, "%.*f ms", seconds < 0.01 ? 2 : 0, seconds * 1e3);
-    else
-        sentence_add(sentence, "%.*f s", seconds < 10, seconds);
 }

@@ -51,9 +51,8 @@ void status_say_place(struct sentence *sentence, const struct rankline_recording
     }
     sentence_add(sentence, "outside MPI");
     if (!site) return;
-    sentence_add(sentence, " since ");
-    sentence_location(sentence, recording, site);
-    sentence_add(sentence, " (%s)", site_function(recording, site)->name);
+    sentence_add(sentence, " since %s (%s)", phrase_place(recording, site).text,
+                 site_function(recording, site)->name);
 }
 
 void status_say_intent(struct sentence *sentence, const struct rankline_recording *recording,
@@ -138,10 +137,10 @@ static char *describe_freshness(const struct rankline_recording *recording, rank
     sentence_add(&sentence, "Read from another host: the latest activity seen of ");
     sentence_ranks(&sentence, ranks);
     sentence_add(&sentence, " is ");
-    sentence_duration(&sentence, time_between(newest, now));
+    sentence_add(&sentence, "%s", phrase_time((double)time_between(newest, now)).text);
     if (newest - oldest >= PATIENCE_NS) {
         sentence_add(&sentence, " to ");
-        sentence_duration(&sentence, time_between(oldest, now));
+        sentence_add(&sentence, "%s", phrase_time((double)time_between(oldest, now)).text);
     }
     sentence_add(&sentence,
                  " old. A network file system shows a rank's position only when its host writes it back, "
@@ -293,12 +292,13 @@ static void sentence_stay(struct sentence *sentence, const struct rankline_recor
     enum rankline_ending ending = recording->ranks[cluster->ranks.items[0]].ending;
     if (ending == RANKLINE_UNKNOWN) shortest = time_between(latest, time_now(recording));
     if (ending == RANKLINE_RUNNING || ending == RANKLINE_UNKNOWN || shortest >= WORTH_SAYING_NS) {
-        sentence_add(sentence, ending == RANKLINE_KILLED ? " for at least " : " for ");
-        sentence_duration(sentence, shortest);
+        sentence_add(sentence,
+                     ending == RANKLINE_KILLED && !recording->launcher_ended ? " for at least " : " for ");
+        sentence_add(sentence, "%s", phrase_time((double)shortest).text);
         if (ending == RANKLINE_UNKNOWN) sentence_add(sentence, ", if still running");
     } else {
         sentence_add(sentence, ", ");
-        sentence_duration(sentence, latest);
+        sentence_add(sentence, "%s", phrase_time((double)latest).text);
         sentence_add(sentence, " into the run");
     }
 }

@@ -18,8 +18,7 @@ static void add_diagnosis(struct status *status, enum status_cause cause, bool c
 /* A short wait in a running job says nothing. */
 static bool is_telling(const struct status_graph *graph, const struct status_thread *thread)
 {
-    return thread->duration >= PATIENCE_NS ||
-           graph->recording->ranks[thread->rank].ending != RANKLINE_RUNNING;
+    return has_lasted(graph, thread) || graph->recording->ranks[thread->rank].ending != RANKLINE_RUNNING;
 }
 
 static void sentence_whereabouts(struct sentence *sentence, const struct status_graph *graph, int32_t rank)

@@ -20,15 +20,9 @@ struct work {
     TABLE(struct any_sender) any_senders;
 };
 
-/* One thing that a thread waits for. */
-struct need {
-    bool met;
-    unsigned doubts;
-    uint32_t node;
-};
 static const struct need MET = {.met = true};
 
-static uint32_t add_node(struct status_graph *graph, rank_list *targets, bool any)
+uint32_t status_graph_add_node(struct status_graph *graph, const rank_list *targets, bool any)
 {
     struct node *node = must(array_push(&graph->nodes));
     node->any = any;
@@ -36,7 +30,7 @@ static uint32_t add_node(struct status_graph *graph, rank_list *targets, bool an
     return (uint32_t)graph->nodes.count - 1;
 }
 
-static void add_members(rank_list *list, const struct rankline_recording *recording, uint32_t group)
+void status_add_members(rank_list *list, const struct rankline_recording *recording, uint32_t group)
 {
     for (uint32_t at = 0; group && at < recording->groups[group].size; at++)
         if (recording->groups[group].members[at] >= 0)
@@ -49,164 +43,11 @@ static const struct rankline_function *function_of(const struct status_graph *gr
     return site_function(graph->recording, thread->position->site);
 }
 
-static uint32_t intent_count(const struct status_thread *thread)
-{
-    return thread->activity == STATUS_OUTSIDE ? 0 : thread->position->intent_count;
-}
-
-#define INTENTS_EACH(intent, thread)                                                                         \
-    for (const struct rankline_intent *intent = (thread)->position->intents;                                 \
-         intent && intent < (thread)->position->intents + intent_count(thread); intent++)
-
-static bool is_finalizing(const struct status_graph *graph, const struct status_thread *thread)
-{
-    return thread->activity == STATUS_IN_CALL && !strcmp(function_of(graph, thread)->name, "MPI_Finalize");
-}
-
 /* Whether the thread's sends were made by earlier calls, and so are in the ledger. */
 static bool completes_requests(const struct status_graph *graph, const struct status_thread *thread)
 {
     enum rankline_role role = function_of(graph, thread)->role;
     return role == RANKLINE_ROLE_WAIT || role == RANKLINE_ROLE_POLL;
-}
-
-/* Collectives */
-
-/* Whether no rank can leave it before all have come. */
-static bool synchronises(const struct rankline_intent *collective)
-{
-    switch (collective->variant) {
-    case RANKLINE_BARRIER:
-    case RANKLINE_ALLGATHER:
-    case RANKLINE_ALLGATHERV:
-    case RANKLINE_ALLTOALL:
-    case RANKLINE_ALLREDUCE:
-    case RANKLINE_REDUCE_SCATTER:
-    case RANKLINE_REDUCE_SCATTER_BLOCK:
-    case RANKLINE_CREATE_HANDLE:
-    case RANKLINE_FENCE: return true;
-    default: return false;
-    }
-}
-
-/* A pause leaves collectives uncounted, so that the ordinals of ranks no longer agree. */
-static bool same_turn(const struct status_graph *graph, const struct gathering *gathering,
-                      const struct status_thread *thread, const struct rankline_intent *intent, bool *sure)
-{
-    const struct rankline_rank *ranks = graph->recording->ranks;
-    *sure = !ranks[thread->rank].pause_count && !ranks[gathering->first->rank].pause_count;
-    return !*sure || intent->ordinal == gathering->intent->ordinal;
-}
-
-static void propose_collective(struct status_graph *graph, const struct status_thread *thread,
-                               const struct rankline_intent *intent)
-{
-    uint64_t key = intent ? intent->object : 0;
-    struct gathering *gathering = must(table_put(&graph->gatherings, &key));
-    if (gathering->first && (!intent || gathering->intent->ordinal <= intent->ordinal)) return;
-    gathering->first = thread;
-    gathering->intent = intent;
-}
-
-/* Returns the gathering, having entered the thread as present if it is in that very collective. */
-static struct gathering *join_collective(struct status_graph *graph, const struct status_thread *thread,
-                                         const struct rankline_intent *intent)
-{
-    uint64_t key = intent ? intent->object : 0;
-    struct gathering *gathering = table_find(&graph->gatherings, &key);
-    bool sure = false;
-    if (intent && !same_turn(graph, gathering, thread, intent, &sure)) return gathering;
-    rank_list_add(&gathering->present, (int32_t)thread->rank);
-    if (!sure || gathering->dissenter) return gathering;
-    bool one_root = graph->recording->objects[intent->object].kind == RANKLINE_COMMUNICATOR;
-    if (intent->variant != gathering->intent->variant ||
-        (one_root && intent->peer != gathering->intent->peer)) {
-        gathering->dissenter = thread;
-        gathering->dissent = intent;
-    }
-    return gathering;
-}
-
-static void visit_collectives(struct status_graph *graph, bool join)
-{
-    ARRAY_EACH(thread, &graph->status->threads) {
-        if (is_finalizing(graph, thread))
-            join ? (void)join_collective(graph, thread, NULL) : propose_collective(graph, thread, NULL);
-        INTENTS_EACH(intent, thread)
-        if (intent->kind == RANKLINE_OP_COLLECTIVE && intent->object)
-            join ? (void)join_collective(graph, thread, intent) : propose_collective(graph, thread, intent);
-    }
-}
-
-static enum ledger_answer has_passed(const struct status_graph *graph, const struct gathering *gathering,
-                                     uint32_t rank)
-{
-    const struct rankline_rank *known = &graph->recording->ranks[rank];
-    if (!gathering->intent) return known->ending == RANKLINE_ENDED_CLEANLY ? LEDGER_YES : LEDGER_NO;
-    rank_list *threads = &graph->nodes.items[rank].targets;
-    bool moved = !threads->count; /* since the collective began */
-    ARRAY_EACH(node, threads) {
-        const struct status_thread *thread = node_thread(graph, (uint32_t)*node);
-        moved |= thread->position->since >= gathering->first->position->since;
-        INTENTS_EACH(intent, thread)
-        if (intent->kind == RANKLINE_OP_COLLECTIVE && intent->object == gathering->intent->object)
-            return LEDGER_YES;
-    }
-    enum ledger_answer answer =
-        ledger_has_passed(graph->ledger, rank, gathering->first->rank, gathering->intent);
-    if (answer != LEDGER_UNKNOWN || !synchronises(gathering->intent) ||
-        gathering->intent->flags & RANKLINE_FLAG_NONBLOCKING)
-        return answer;
-    return moved ? LEDGER_UNKNOWN : LEDGER_NO;
-}
-
-static void call_the_roll(struct status_graph *graph, struct gathering *gathering)
-{
-    const struct rankline_recording *recording = graph->recording;
-    rank_list members = {0};
-    for (uint32_t rank = 0; !gathering->intent && rank < recording->rank_count; rank++)
-        rank_list_add(&members, (int32_t)rank);
-    add_members(&members, recording, recording->objects[gathering->key].group);
-    add_members(&members, recording, recording->objects[gathering->key].other_group);
-    rank_list_sort(&members);
-    size_t next = 0;
-    ARRAY_EACH(member, &members) {
-        while (next < gathering->present.count && gathering->present.items[next] < *member) next++;
-        if (next < gathering->present.count && gathering->present.items[next] == *member) continue;
-        enum ledger_answer passed = has_passed(graph, gathering, (uint32_t)*member);
-        if (passed != LEDGER_YES)
-            rank_list_add(passed == LEDGER_NO ? &gathering->absent : &gathering->unsure, *member);
-    }
-    array_free(&members);
-    bool sure = gathering->absent.count;
-    gathering->node = add_node(graph, sure ? &gathering->absent : &gathering->unsure, !sure);
-    gathering->later_node = add_node(graph, &gathering->present, false);
-}
-
-static int compare_ranks(const void *left, const void *right)
-{
-    return *(const int32_t *)left - *(const int32_t *)right;
-}
-
-static struct need collective_need(struct status_graph *graph, const struct status_thread *thread,
-                                   const struct rankline_intent *intent)
-{
-    uint64_t key = intent ? intent->object : 0;
-    const struct gathering *gathering = table_find(&graph->gatherings, &key);
-    bool sure;
-    if (intent && !same_turn(graph, gathering, thread, intent, &sure))
-        return (struct need){.node = gathering->later_node, .doubts = DOUBT_BOOKS};
-    struct need need = {.node = gathering->node, .doubts = gathering->absent.count ? 0 : DOUBT_BOOKS};
-    need.met = !gathering->absent.count && !gathering->unsure.count;
-    if (!intent || synchronises(intent)) return need;
-    bool spreads = intent->variant == RANKLINE_BCAST || intent->variant == RANKLINE_SCATTER;
-    bool collects = intent->variant == RANKLINE_REDUCE || intent->variant == RANKLINE_GATHER;
-    if (spreads && gathering->absent.count &&
-        bsearch(&intent->peer, gathering->absent.items, gathering->absent.count, sizeof(int32_t),
-                compare_ranks))
-        return (struct need){.node = (uint32_t)intent->peer};
-    if (!collects || intent->peer != (int32_t)thread->rank) need.doubts |= DOUBT_BUFFERING;
-    return need;
 }
 
 /* Messages */
@@ -254,10 +95,10 @@ static uint32_t any_sender_node(struct work *work, uint32_t rank, uint32_t objec
     struct any_sender *any = must(table_put(&work->any_senders, &group));
     if (any->node) return any->node;
     rank_list members = {0};
-    add_members(&members, work->recording, (uint32_t)group);
+    status_add_members(&members, work->recording, (uint32_t)group);
     bool all_seen = members.count == work->recording->groups[group].size;
     rank_list_sort(&members);
-    any->node = add_node(work->graph, &members, true);
+    any->node = status_graph_add_node(work->graph, &members, true);
     ARRAY_EACH(member, &members) all_seen &= ledger_is_whole(work->graph->ledger, (uint32_t)*member);
     if (!all_seen) work->graph->nodes.items[any->node].doubts = DOUBT_TRANSIENT;
     array_free(&members);
@@ -332,7 +173,7 @@ static struct need send_need(const struct status_graph *graph, const struct stat
     if (posted == LEDGER_YES) return MET;
     if (posted == LEDGER_UNKNOWN) need.doubts |= DOUBT_BOOKS;
     /* A send that could be buffered, and is all that the call waits for, would have returned by now. */
-    bool proven = thread->duration >= PATIENCE_NS && thread->position->intent_count == 1;
+    bool proven = has_lasted(graph, thread) && thread->position->intent_count == 1;
     if (!(intent->flags & RANKLINE_FLAG_SYNCHRONOUS) && !proven) need.doubts |= DOUBT_BUFFERING;
     return need;
 }
@@ -344,7 +185,7 @@ static struct need find_need(struct work *work, const struct status_thread *thre
 {
     bool receives = intent->kind == RANKLINE_OP_RECEIVE || intent->kind == RANKLINE_OP_PROBE;
     if (!intent->object) return MET;
-    if (intent->kind == RANKLINE_OP_COLLECTIVE) return collective_need(work->graph, thread, intent);
+    if (intent->kind == RANKLINE_OP_COLLECTIVE) return status_collective_need(work->graph, thread, intent);
     if (receives && intent->peer == RANKLINE_PEER_ANY) return receive_need(work, thread, intent);
     if (intent->peer < 0 || intent->kind == RANKLINE_OP_IO) return MET;
     if (receives) return receive_need(work, thread, intent);
@@ -368,7 +209,9 @@ static void list_waits(const struct status_graph *graph, struct status_thread *t
         for (; at < shared->count && at <= STATUS_WAITS_LIMIT; at++)
             if (shared->items[at] != (int32_t)thread->rank) rank_list_add(&ranks, shared->items[at]);
         size_t rest = shared->count - at;
-        if (rest && bsearch(&thread->rank, shared->items + at, rest, sizeof(int32_t), compare_ranks)) rest--;
+        if (rest && shared->items[at] <= (int32_t)thread->rank &&
+            rank_list_has(shared, (int32_t)thread->rank))
+            rest--;
         if (rest > unlisted) unlisted = rest;
     }
     rank_list_sort(&ranks);
@@ -394,8 +237,7 @@ static unsigned thread_doubts(const struct status_graph *graph, const struct sta
     if (ending == RANKLINE_UNKNOWN) doubts |= DOUBT_STALE;
     if (!strcmp(thread_level(graph->recording, thread->rank), "multiple")) doubts |= DOUBT_THREADS;
     /* Only time tells a busy job, which is full of messages on their way, from a stuck one. */
-    if (thread->duration < PATIENCE_NS &&
-        (ending == RANKLINE_RUNNING || doubts & (DOUBT_BOOKS | DOUBT_POLLING)))
+    if (!has_lasted(graph, thread) && (ending == RANKLINE_RUNNING || doubts & (DOUBT_BOOKS | DOUBT_POLLING)))
         doubts |= DOUBT_TRANSIENT;
     return doubts;
 }
@@ -427,7 +269,7 @@ static void add_thread(struct work *work, struct status_thread *thread)
 {
     ARRAY(struct need) needs = {0};
     if (is_finalizing(work->graph, thread))
-        *must(array_push(&needs)) = collective_need(work->graph, thread, NULL);
+        *must(array_push(&needs)) = status_collective_need(work->graph, thread, NULL);
     INTENTS_EACH(intent, thread) * must(array_push(&needs)) = find_need(work, thread, intent);
     if (!needs.count) return;
     list_waits(work->graph, thread, needs.items, needs.count);
@@ -447,9 +289,7 @@ void status_graph_build(struct status_graph *graph)
         if (intent->kind == RANKLINE_OP_SEND && intent->peer >= 0)
             *must(array_push(&work.offers[intent->peer])) = (struct offer){thread, intent};
     }
-    visit_collectives(graph, false);
-    visit_collectives(graph, true);
-    TABLE_EACH(gathering, &graph->gatherings) call_the_roll(graph, gathering);
+    status_gather_collectives(graph);
     ARRAY_EACH(thread, &graph->status->threads) add_thread(&work, thread);
     for (uint32_t rank = 0; rank < rank_count; rank++) array_free(&work.offers[rank]);
     free(work.offers);

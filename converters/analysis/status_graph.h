@@ -13,6 +13,8 @@
 
 /* A wait shorter than this may be an ordinary one, seen in passing. */
 enum { PATIENCE_NS = 1000000000 };
+/* A launcher may outlive the ranks that it kills by this much. */
+enum { LAUNCHER_DELAY_NS = 2100000000 };
 
 enum doubt {
     DOUBT_BUFFERING = 1, /* MPI may let the call return before its peer acts */
@@ -65,6 +67,24 @@ void status_graph_build(struct status_graph *graph);
 void status_graph_reduce(struct status_graph *graph, unsigned accepted);
 void status_graph_free(struct status_graph *graph);
 
+/* One thing that a thread waits for. */
+struct need {
+    bool met;
+    unsigned doubts;
+    uint32_t node;
+};
+
+/* Adds a shared node, whose targets are sorted ranks. */
+uint32_t status_graph_add_node(struct status_graph *graph, const rank_list *targets, bool any);
+/* Adds the members of a group that belong to this job. */
+void status_add_members(rank_list *list, const struct rankline_recording *recording, uint32_t group);
+
+/* Fills in the gatherings, once each rank's node lists its threads. */
+void status_gather_collectives(struct status_graph *graph);
+/* A NULL `intent` stands for MPI_Finalize. */
+struct need status_collective_need(struct status_graph *graph, const struct status_thread *thread,
+                                   const struct rankline_intent *intent);
+
 /* Fills in the status's diagnoses. */
 void status_diagnose(struct status_graph *graph);
 
@@ -76,6 +96,25 @@ void status_say_intent(struct sentence *sentence, const struct rankline_recordin
                        const struct rankline_intent *intent);
 /* "called MPI_Abort with code 7". */
 void status_say_ending(struct sentence *sentence, enum rankline_ending ending, int status, bool several);
+
+#define INTENTS_EACH(intent, thread)                                                                         \
+    for (const struct rankline_intent *intent =                                                              \
+             (thread)->activity == STATUS_OUTSIDE ? NULL : (thread)->position->intents;                      \
+         intent && intent < (thread)->position->intents + (thread)->position->intent_count; intent++)
+
+static inline bool is_finalizing(const struct status_graph *graph, const struct status_thread *thread)
+{
+    return thread->activity == STATUS_IN_CALL &&
+           !strcmp(site_function_name(graph->recording, thread->position->site), "MPI_Finalize");
+}
+
+/* Whether the thread has surely been in its place for longer than an ordinary wait. */
+static inline bool has_lasted(const struct status_graph *graph, const struct status_thread *thread)
+{
+    bool ends_with_launcher =
+        graph->recording->launcher_ended && graph->recording->ranks[thread->rank].ending == RANKLINE_KILLED;
+    return thread->duration >= (uint64_t)PATIENCE_NS + (ends_with_launcher ? LAUNCHER_DELAY_NS : 0);
+}
 
 static inline uint32_t thread_node(const struct status_graph *graph, const struct status_thread *thread)
 {

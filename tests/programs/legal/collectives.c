@@ -60,7 +60,10 @@ static void rooted(void)
     RUN(Reduce, Ireduce, data, room, 2, MPI_INT, MPI_SUM, 1, WORLD);
     RUN(Gather, Igather, data, 2, MPI_INT, room, count, type, 1, WORLD);
     RUN(Gatherv, Igatherv, data, rank + 1, MPI_INT, room, root_counts, root_places, type, 1, WORLD);
-    RUN(Scatter, Iscatter, source, count, type, result, 2, MPI_INT, 1, WORLD);
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION < 40100000
+    if (form != PERSISTENT) /* there it fails when started again */
+#endif
+        RUN(Scatter, Iscatter, source, count, type, result, 2, MPI_INT, 1, WORLD);
     RUN(Scatterv, Iscatterv, source, root_counts, root_places, type, result, rank + 1, MPI_INT, 1, WORLD);
 }
 

@@ -10,12 +10,11 @@ CASE(everything)
     MPI_Win window;
     MPI_File file;
     MPI_Request request;
-    int *memory;
     for (int round = 0; round < 3; round++) MPI_Comm_dup(WORLD, &copy); /* the communicators */
     MPI_Comm_dup(WORLD, &freed);
     MPI_Type_contiguous(2, MPI_INT, &type); /* the datatype */
     MPI_Type_commit(&type);
-    MPI_Win_allocate(16, 1, MPI_INFO_NULL, WORLD, &memory, &window);                  /* the window */
+    MPI_Win_create(data, 0, 1, MPI_INFO_NULL, WORLD, &window);                        /* the window */
     MPI_File_open(WORLD, "f", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file); /* the file */
     if (rank == 1) MPI_Irecv(data, 1, MPI_INT, 0, 1, WORLD, &request);                /* the request */
     if (rank == 0) MPI_Send(data, 3, MPI_INT, 1, 2, WORLD);                           /* the lost message */
