@@ -119,7 +119,7 @@ static void add_missing(struct reading *reading, uint32_t first, uint32_t limit)
     for (uint32_t rank = first; rank < limit; rank++) stream_load_missing(reading, rank);
 }
 
-static void load_ranks(struct reading *reading, struct numbering *ranks)
+static void load_ranks(struct reading *reading, const struct numbering *ranks)
 {
     uint32_t next = 0;
     definitions_begin(reading);

@@ -122,25 +122,40 @@ static void find_state(struct reading *reading, struct rank_files *files, const 
         source->local && note->process_start && process_start_time(note->process_id) == note->process_start;
 }
 
+/* The time between the chunks on either side of a place in the log. */
+static struct rankline_span time_around(const struct log_scan *scan, uint64_t offset)
+{
+    struct rankline_span span = WHOLE_RUN;
+    ARRAY_EACH(frame, &scan->frames) {
+        if (frame->header.kind != FRAME_CHUNK || !frame->header.row_count) continue;
+        if (frame->offset > offset)
+            return (struct rankline_span){earlier(span.start, frame->header.start), frame->header.start};
+        span.start = frame->header.end;
+    }
+    return span;
+}
+
 /* A frame that a kill or a full disk cut short is no damage: what it held is still elsewhere, or is
  * accounted for as the tracer's trouble. */
-static void note_holes(struct reading *reading, struct rank_files *files)
+static void note_holes(struct reading *reading, const struct rank_files *files)
 {
     const struct rank_source *source = &reading->rank_sources[files->rank];
     if (source->state.troubles & RANKLINE_TROUBLE_WRITE) return;
     ARRAY_EACH(hole, &files->scan.holes) {
         bool at_end = hole->end == files->log.size;
         if (at_end && (files->live.present || source->alive || !source->has_state)) continue;
-        reading_damage(reading, files->rank, "log", NO_TIME,
+        if (source->damage_count > DAMAGES_PER_RANK) return;
+        reading_damage(reading, files->rank, "log", time_around(&files->scan, hole->start),
                        "is damaged from byte %" PRIu64 " to %" PRIu64 ".", hole->start, hole->end);
     }
 }
 
-static void note_damage(struct reading *reading, struct rank_files *files, bool notes_sound)
+static void note_damage(struct reading *reading, const struct rank_files *files, bool notes_sound)
 {
     uint32_t rank = files->rank;
     const struct rank_source *source = &reading->rank_sources[rank];
-    const struct rankline_span rest = {source->last_seen, UINT64_MAX};
+    const struct rankline_span rest = {reading->streams.items[reading->ranks[rank].first_stream].end,
+                                       UINT64_MAX};
     note_holes(reading, files);
     if (files->log_error)
         reading_damage(reading, rank, "log", NO_TIME, "cannot be read: %s.", strerror(files->log_error));

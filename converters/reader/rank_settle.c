@@ -127,7 +127,7 @@ static void settle_rank(struct reading *reading, uint32_t number)
 static void check_chunks(struct reading *reading, uint32_t rank, struct bytes *buffer)
 {
     const struct rankline_selection *selection = &reading->public.selection;
-    struct stored_frames *chunks = &reading->rank_sources[rank].chunks;
+    const struct stored_frames *chunks = &reading->rank_sources[rank].chunks;
     if (!reading->ranks[rank].selected || !chunks->count) return;
     struct raw_file log = raw_open_rank(reading, rank, "log");
     ARRAY_EACH(chunk, chunks) {

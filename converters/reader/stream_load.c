@@ -209,7 +209,7 @@ static int compare_streams(const void *one, const void *other)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static void add_stream(struct reading *reading, uint32_t rank, uint32_t thread, struct own_stream *own)
+static void add_stream(struct reading *reading, uint32_t rank, uint32_t thread, const struct own_stream *own)
 {
     struct rank_source *source = &reading->rank_sources[rank];
     if (reading->ranks[rank].stream_count++ == 0) reading->ranks[rank].first_stream = reading->streams.count;

@@ -1,0 +1,33 @@
+! MPI calls from a module procedure, an external one, a contained one and the main program.
+module halo
+  use mpi
+  implicit none
+contains
+  subroutine exchange()
+    integer :: error
+    call MPI_Barrier(MPI_COMM_WORLD, error) ! in a module
+  end subroutine
+end module
+
+subroutine outside()
+  use mpi
+  implicit none
+  integer :: rank, error
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, error) ! external
+end subroutine
+
+program weather
+  use halo
+  implicit none
+  integer :: error
+  call MPI_Init(error)
+  call exchange()
+  call outside()
+  call inner()
+  call MPI_Finalize(error) ! main program
+contains
+  subroutine inner()
+    integer :: ranks
+    call MPI_Comm_size(MPI_COMM_WORLD, ranks, error) ! contained
+  end subroutine
+end program
