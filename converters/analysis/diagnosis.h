@@ -10,6 +10,7 @@
 #include "waits.h"
 
 struct diagnosis {
+    const struct rankline_recording *recording;
     bool replayed; /* else the next four were not measured */
     struct replay_counts counts;
     struct waits waits;

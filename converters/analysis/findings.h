@@ -20,6 +20,7 @@ struct finding {
 
 struct findings {
     uint64_t run_time;
+    double parallel_efficiency; /* 0 if unknown */
     ARRAY(struct finding) list; /* by gain, descending */
     bool judged;                /* there was enough to go by; with an empty list, the run is healthy */
 };
@@ -35,15 +36,5 @@ void findings_add(struct findings *findings, struct finding finding);
 const char *findings_all_clear(const struct findings *findings);
 
 void findings_free(struct findings *findings);
-
-/* Short texts, returned by value so that they can be arguments: findings_duration(time).text. */
-struct findings_words {
-    char text[256];
-};
-
-/* "1.25 s", "310 ms". */
-struct findings_words findings_duration(uint64_t time);
-/* "MPI_Send at halo.c:40", or "MPI_Send in exchange" where the line is unknown. */
-struct findings_words findings_site(const struct rankline_recording *recording, uint32_t site);
 
 #endif

@@ -105,12 +105,35 @@ static void repair_clock(struct replay *replay, struct lane *lane)
     NOTIFY(replay, jump, &jump);
 }
 
+/* How much of the time from the lane's last call until `time` lies in its rank's gaps. */
+static uint64_t untraced_until(const struct lane *lane, uint64_t time, uint64_t shift)
+{
+    const struct rankline_span *gaps = lane->mailbox->gaps.items;
+    size_t at = lane->mailbox->next_gap;
+    while (at && gaps[at - 1].end > lane->previous_end - shift) at--;
+    uint64_t untraced = 0, from = later(lane->previous_end, shift) - shift;
+    for (; at < lane->mailbox->gaps.count && gaps[at].start < time; at++) {
+        uint64_t start = later(gaps[at].start, from), end = earlier(gaps[at].end, time);
+        if (end <= start) continue;
+        untraced += end - start;
+        from = end;
+    }
+    return untraced;
+}
+
 static void close_lane(struct replay *replay, struct lane *lane)
 {
+    const struct rankline_recording *recording = replay->recording;
+    uint64_t shift = replay->hosts[lane->mailbox->host].shift;
+    uint64_t end = earlier(recording->ranks[lane->event.rank].end, recording->selection.to);
+    lane->event.call = NULL;
+    lane->event.stamp = (struct replay_stamp){.time = end + shift, .stream = lane->event.stream};
+    lane->event.untraced = untraced_until(lane, end, shift);
+    NOTIFY(replay, close, &lane->event);
     rankline_cursor_close(lane->cursor);
     lane->cursor = NULL;
     array_free(&lane->subjects);
-    bool calls = replay->recording->streams[lane->event.stream].kind == RANKLINE_STREAM_CALLS;
+    bool calls = recording->streams[lane->event.stream].kind == RANKLINE_STREAM_CALLS;
     if (calls && !--lane->mailbox->open_lanes) match_forget(replay, lane->event.rank, NEVER);
     schedule(replay, lane, NEVER);
 }
@@ -143,13 +166,13 @@ static inline void follow_polls(struct lane *lane)
             lane->poll_count += call->operations[at].count;
             inside += call->operations[at].inside;
         }
-        if (inside > span) inside = span;
+        inside = earlier(inside, span);
         lane->poll_inside += inside;
         lane->poll_gaps += span - inside;
     } else if (lane->poll_count && replay_is_mpi(event->role)) {
         uint64_t allowed = SPIN_GAP_NS * lane->poll_count;
         if (event->role == RANKLINE_ROLE_POLL)
-            event->polled = lane->poll_inside + (lane->poll_gaps < allowed ? lane->poll_gaps : allowed);
+            event->polled = lane->poll_inside + earlier(lane->poll_gaps, allowed);
         if (event->polled > call->start) event->polled = call->start;
         lane->poll_count = lane->poll_inside = lane->poll_gaps = 0;
     }
@@ -172,6 +195,7 @@ static inline void enter(struct replay *replay, struct lane *lane)
            mailbox->gaps.items[mailbox->next_gap].end <= call->start)
         match_forget(replay, event->rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
     call = lane->call;
+    if (mailbox->gaps.count) event->untraced = untraced_until(lane, call->start, shift);
     lane->read_end = call->end;
     call->start += shift;
     call->end += shift;
@@ -251,6 +275,7 @@ static void prepare_lanes(struct replay *replay)
         uint32_t rank = recording->streams[stream].rank;
         lane->event = (struct replay_event){.replay = replay, .stream = stream, .rank = rank};
         lane->mailbox = &replay->mailboxes[rank];
+        lane->previous_end = recording->selection.from;
         lane->leaf = replay->hosts[lane->mailbox->host].lanes.size++;
         if (recording->streams[stream].kind != RANKLINE_STREAM_CALLS) continue;
         lane->mailbox->present = true;

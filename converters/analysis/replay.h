@@ -54,6 +54,7 @@ struct replay_event {
     /* Of a poll that succeeds: how long the thread had been spinning on failed ones. A wait begins that
      * long before the call. */
     uint64_t polled;
+    uint64_t untraced; /* the time since the stream's last call that was paused or is lost */
     struct replay_stamp stamp;
     /* In `leave` only: */
     struct replay_wait wait;
@@ -102,6 +103,9 @@ struct replay_observer {
     void (*enter)(void *context, struct replay_event *event);
     void (*message)(void *context, const struct replay_message *message); /* just before its `leave` */
     void (*leave)(void *context, const struct replay_event *event);
+    /* After a stream's last call. `call` is NULL, and the stamp has the end of the rank's application time.
+     */
+    void (*close)(void *context, const struct replay_event *event);
     void (*lone)(void *context, const struct replay_lone *lone); /* at any time after its call's `enter` */
     void (*jump)(void *context, const struct replay_jump *jump);
 };
@@ -119,7 +123,7 @@ struct replay_counts {
 struct replay_counts replay_run(const struct rankline_recording *recording,
                                 const struct replay_observer *observers, size_t observer_count);
 
-/* From within `enter`: visits the `path` of every stamp that is still in flight, which `visit` may change. */
+/* From within `enter`: visits the `path` of every stamp that the replay holds, which `visit` may change. */
 void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context);
 
 /* Whether a call is one or more polls that found nothing. */

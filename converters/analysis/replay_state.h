@@ -4,7 +4,7 @@
 #define REPLAY_STATE_H
 
 #include "array.h"
-#include "replay.h"
+#include "replay_times.h"
 #include "table.h"
 
 /* With the receiver, what MPI matches on. */
@@ -172,17 +172,6 @@ enum { SIDES_IN_BLOCK = 256 };
     for (const struct replay_observer *observer = (replay)->observers;                                       \
          observer < (replay)->observers + (replay)->observer_count; observer++)                              \
         if (observer->function) observer->function(observer->context, argument)
-
-static inline uint64_t later(uint64_t first, uint64_t second)
-{
-    return first > second ? first : second;
-}
-
-static inline void raise_ideal(struct replay_ideal *ideal, struct replay_ideal other)
-{
-    ideal->time = later(ideal->time, other.time);
-    ideal->unbarred = later(ideal->unbarred, other.unbarred);
-}
 
 static inline void holdups_note(struct holdups *holdups, const struct replay_stamp *stamp,
                                 enum wait_kind kind)
