@@ -1,5 +1,6 @@
 #include "compare_report.h"
 #include "derive.h"
+#include "html.h"
 #include "input.h"
 #include "output.h"
 #include "subcommand.h"
@@ -62,8 +63,11 @@ static int write_comparison(const struct request *request, const struct comparis
     FILE *file = output_open(request->output);
     if (!file) return EXIT_FAILURE;
     const struct report_options *report = &request->derive.report;
-    writer_run(file, &(struct writer_options){report->format, report->table, NULL}, compare_report,
-               comparison);
+    if (request->derive.html)
+        html_write_comparison(file, comparison);
+    else
+        writer_run(file, &(struct writer_options){report->format, report->table, NULL}, compare_report,
+                   comparison);
     return output_close(file) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

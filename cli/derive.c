@@ -1,5 +1,6 @@
 #include "derive.h"
 
+#include "html.h"
 #include "mpip.h"
 #include "must.h"
 #include "output.h"
@@ -56,7 +57,9 @@ int derive_write(const char *path, const struct analysis *analysis, const struct
 {
     FILE *file = output_open(path);
     if (!file) return EXIT_FAILURE;
-    if (!report_write(file, analysis, &request->report)) {
+    if (request->html) {
+        html_write_report(file, analysis, !request->no_source);
+    } else if (!report_write(file, analysis, &request->report)) {
         output_discard(file);
         warnx("--table: this report has no table '%s' in this format. Its JSON and CSV have:",
               request->report.table);
@@ -143,10 +146,11 @@ static int write_summary(const struct rankline_recording *recording, bool totals
     char *summary = path_in(recording->directory, "summary.txt"),
          *page = path_in(recording->directory, "report.html");
     int status = derive_write(summary, analysis, &request);
+    if (status == EXIT_SUCCESS) status = derive_write(page, analysis, &(struct derive_request){.html = true});
     if (status == EXIT_SUCCESS) {
-        char *text =
-            must_format("wrote %s%s%s", summary, recording->complete ? "" : " (the run is incomplete)",
-                        totals_only ? ", with the totals alone; for the waits and the timeline, run: " : "");
+        char *text = must_format(
+            "wrote %s and report.html%s%s", summary, recording->complete ? "" : " (the run is incomplete)",
+            totals_only ? ", with the totals alone; for the waits and the timeline, run: " : "");
         say(text, totals_only ? recording->directory : NULL);
         free(text);
     }

@@ -33,19 +33,22 @@ static void write_change(struct writer *writer, const struct comparison *compari
     double change = share_of((double)last->wall - (double)first->wall, (double)first->wall);
     struct phrase verdict =
         phrase_format("%s %s", phrase_percent(fabs(change)).text, change < 0 ? "less" : "more");
-    writer_paragraph(writer, "Run %zu took %s, against %s for run 1: %s.", comparison->runs.count,
-                     phrase_time((double)last->wall).text, phrase_time((double)first->wall).text,
-                     fabs(change) < NOTABLE ? "about the same" : verdict.text);
-    writer_paragraph(writer, "The change for a mean rank: compute %s, MPI %s, I/O %s.",
-                     signed_time(last->compute - first->compute).text,
-                     signed_time(last->mpi - first->mpi).text, signed_time(last->io - first->io).text);
+    remark(writer, false,
+           phrase_format("Run %zu took %s, against %s for run 1: %s.", comparison->runs.count,
+                         phrase_time((double)last->wall).text, phrase_time((double)first->wall).text,
+                         fabs(change) < NOTABLE ? "about the same" : verdict.text));
+    remark(writer, false,
+           phrase_format("The change for a mean rank: compute %s, MPI %s, I/O %s.",
+                         signed_time(last->compute - first->compute).text,
+                         signed_time(last->mpi - first->mpi).text, signed_time(last->io - first->io).text));
     for (size_t index = 0; index < comparison->sites.count && index < SENTENCES; index++) {
         const struct compared_row *row = &comparison->sites.items[index];
         if (fabs(row->change) < NOTABLE * (double)first->wall) break;
-        writer_paragraph(writer, "- %s: %s%s.", row_name(comparison, row).text, signed_time(row->change).text,
-                         !row->values[0].present                            ? ", new"
-                         : !row->values[comparison->runs.count - 1].present ? ", gone"
-                                                                            : "");
+        remark(writer, true,
+               phrase_format("%s: %s%s.", row_name(comparison, row).text, signed_time(row->change).text,
+                             !row->values[0].present                            ? ", new"
+                             : !row->values[comparison->runs.count - 1].present ? ", gone"
+                                                                                : ""));
     }
 }
 
@@ -54,25 +57,28 @@ static void write_scaling(struct writer *writer, const struct comparison *compar
     const struct compared_run *first = comparison->runs.items, *last = last_run(comparison);
     if (isnan(last->speedup)) return;
     if (comparison->weak)
-        writer_paragraph(writer, "From %u to %u ranks, with the same work for each, the efficiency is %s.",
-                         first->ranks, last->ranks, phrase_percent(last->scaling_efficiency).text);
+        remark(writer, false,
+               phrase_format("From %u to %u ranks, with the same work for each, the efficiency is %s.",
+                             first->ranks, last->ranks, phrase_percent(last->scaling_efficiency).text));
     else
-        writer_paragraph(writer,
-                         "From %u to %u ranks the speed-up is %.2f of an ideal %.2f: an efficiency of %s. If "
-                         "the work grew "
-                         "with the ranks, use --weak.",
-                         first->ranks, last->ranks, last->speedup, last->ideal_speedup,
-                         phrase_percent(last->scaling_efficiency).text);
+        remark(writer, false,
+               phrase_format(
+                   "From %u to %u ranks the speed-up is %.2f of an ideal %.2f: an efficiency of %s. If "
+                   "the work grew "
+                   "with the ranks, use --weak.",
+                   first->ranks, last->ranks, last->speedup, last->ideal_speedup,
+                   phrase_percent(last->scaling_efficiency).text));
     size_t said = 0;
     for (size_t index = 0; index < comparison->sites.count && said < SENTENCES; index++) {
         const struct compared_row *row = &comparison->sites.items[index];
         if (!row->stops_at) continue;
-        writer_paragraph(writer, "- %s stops scaling at %u ranks, and loses %s at %u.",
-                         row_name(comparison, row).text, comparison->runs.items[row->stops_at].ranks,
-                         phrase_time(row->lost).text, last->ranks);
+        remark(writer, true,
+               phrase_format("%s stops scaling at %u ranks, and loses %s at %u.",
+                             row_name(comparison, row).text, comparison->runs.items[row->stops_at].ranks,
+                             phrase_time(row->lost).text, last->ranks));
         said++;
     }
-    if (!said) writer_paragraph(writer, "No call site that matters stops scaling.");
+    if (!said) remark(writer, false, phrase_format("No call site that matters stops scaling."));
 }
 
 static void write_runs(struct writer *writer, const struct comparison *comparison)
@@ -122,7 +128,7 @@ static void write_rows_across(struct writer *writer, const struct comparison *co
                               const compared_rows *rows)
 {
     size_t runs = comparison->runs.count, count = runs + 5;
-    struct phrase *headings = must(calloc(runs, sizeof *headings));
+    struct phrase *headings = must(calloc(count, sizeof *headings));
     struct column *columns = must(calloc(count, sizeof *columns));
     struct cell *cells = must(calloc(count, sizeof *cells));
     bool scaling = comparison->scaling;
@@ -197,11 +203,14 @@ void compare_report(struct writer *writer, const void *context)
                             : comparison->weak   ? "weak_scaling"
                                                  : "strong_scaling"));
     writer_title(writer, comparison->scaling ? "Scaling" : "What Changed");
+    remarks_begin(writer, "remarks");
+    (comparison->scaling ? write_scaling : write_change)(writer, comparison);
     for (size_t run = 0; run < comparison->runs.count; run++)
         if (!comparison->runs.items[run].complete)
-            writer_paragraph(writer, "Run %zu (%s) is incomplete, so its figures may be too low.", run + 1,
-                             comparison->runs.items[run].directory);
-    (comparison->scaling ? write_scaling : write_change)(writer, comparison);
+            remark(writer, false,
+                   phrase_format("Run %zu (%s) is incomplete, so its figures may be too low.", run + 1,
+                                 comparison->runs.items[run].directory));
+    sheet_end(writer);
     write_runs(writer, comparison);
     write_rows_across(writer, comparison, "MPI Functions (time of a mean rank)", &comparison->functions);
     write_rows_across(writer, comparison, "Call Sites (time of a mean rank)", &comparison->sites);

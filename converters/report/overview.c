@@ -122,16 +122,9 @@ static void write_mpi_leaders(const struct report *report)
                      phrase_time((double)totals->mpi.maximum).text, totals->mpi.maximum_rank);
 }
 
-static void write_caveat(struct writer *writer, struct phrase caveat)
-{
-    SHEET_ROW(writer, cell_text(caveat.text));
-    writer_paragraph(writer, "%s", caveat.text);
-}
-
 /* Whatever a reader of the figures would otherwise get wrong. */
 static void write_caveats(const struct report *report)
 {
-    static const struct column columns[] = {{NULL, "text", COLUMN_TEXT}};
     const struct rankline_recording *recording = report->recording;
     const struct time_split *time = &report->totals->time;
     struct writer *writer = report->writer;
@@ -140,21 +133,23 @@ static void write_caveats(const struct report *report)
     for (uint32_t rank = 0; rank < recording->rank_count; rank++)
         reset |= report->totals->ranks[rank].counted && recording->ranks[rank].reset;
 
-    sheet_begin(writer, &(struct sheet){.key = "caveats", SHEET_COLUMNS(columns)});
+    remarks_begin(writer, "caveats");
     if (recording->selection.from || recording->selection.to != UINT64_MAX)
-        write_caveat(writer, phrase_format("Only the window from %s to %s is counted; the run ends at %s.",
-                                           phrase_time((double)recording->selection.from).text,
-                                           recording->selection.to == UINT64_MAX
-                                               ? "the end"
-                                               : phrase_time((double)recording->selection.to).text,
-                                           phrase_time((double)recording->end).text));
+        remark(writer, false,
+               phrase_format("Only the window from %s to %s is counted; the run ends at %s.",
+                             phrase_time((double)recording->selection.from).text,
+                             recording->selection.to == UINT64_MAX
+                                 ? "the end"
+                                 : phrase_time((double)recording->selection.to).text,
+                             phrase_time((double)recording->end).text));
     if (recording->selection.ranks)
-        write_caveat(writer, phrase_format("Only ranks %s are counted.", recording->selection.ranks));
-    if (reset) write_caveat(writer, phrase_format("The totals count from the last MPI_Pcontrol(2)."));
+        remark(writer, false, phrase_format("Only ranks %s are counted.", recording->selection.ranks));
+    if (reset) remark(writer, false, phrase_format("The totals count from the last MPI_Pcontrol(2)."));
     if (time->paused)
-        write_caveat(writer, phrase_format("Recording was paused for %s a rank, which no figure includes.%s",
-                                           phrase_time((double)time->paused / ranks).text,
-                                           time->app ? "" : " MPI_Pcontrol(1) resumes it."));
+        remark(writer, false,
+               phrase_format("Recording was paused for %s a rank, which no figure includes.%s",
+                             phrase_time((double)time->paused / ranks).text,
+                             time->app ? "" : " MPI_Pcontrol(1) resumes it."));
     if (share_of((double)time->unfinished, (double)time->app) >= NOTABLE)
         writer_paragraph(
             writer,
@@ -168,7 +163,7 @@ static void write_caveats(const struct report *report)
             "a rank in MPI, which the tables of functions and call sites include.",
             phrase_time((double)time->other_threads_mpi / ranks).text);
     if (recording->uses_mpi && !report->totals->call_time && time->app)
-        write_caveat(writer, phrase_format("No MPI call was seen between the start and the end of MPI."));
+        remark(writer, false, phrase_format("No MPI call was seen between the start and the end of MPI."));
     sheet_end(writer);
 }
 

@@ -85,3 +85,15 @@ void sheet_end(struct writer *writer)
     else
         data_sheet_end(writer);
 }
+
+void remarks_begin(struct writer *writer, const char *key)
+{
+    static const struct column columns[] = {{NULL, "text", COLUMN_TEXT}};
+    sheet_begin(writer, &(struct sheet){.key = key, SHEET_COLUMNS(columns)});
+}
+
+void remark(struct writer *writer, bool bullet, struct phrase sentence)
+{
+    SHEET_ROW(writer, cell_text(sentence.text));
+    writer_paragraph(writer, "%s%s", bullet ? "- " : "", sentence.text);
+}

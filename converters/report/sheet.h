@@ -138,6 +138,11 @@ __attribute__((format(printf, 2, 3))) void writer_line(struct writer *writer, co
 __attribute__((format(printf, 2, 3))) void writer_paragraph(struct writer *writer, const char *format, ...);
 void writer_blank_line(struct writer *writer);
 
+/* Sentences that every format has: paragraphs in text, else a sheet with the one column "text". Close them
+ * with sheet_end. `bullet` marks an item of a list in text. */
+void remarks_begin(struct writer *writer, const char *key);
+void remark(struct writer *writer, bool bullet, struct phrase sentence);
+
 /* Adds a member that no sheet can describe to JSON alone, and releases `value`. */
 void writer_json(struct writer *writer, const char *key, json_t *value);
 
