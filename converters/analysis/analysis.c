@@ -35,6 +35,17 @@ static void *count(void *context)
     return NULL;
 }
 
+static void replay(struct analysis *analysis, const struct analysis_options *options)
+{
+    struct replay_observer observers[1];
+    size_t observer_count = 0;
+    if (options->timeline) analysis->timeline = timeline_begin(analysis->recording);
+    if (analysis->timeline) observers[observer_count++] = timeline_observer(analysis->timeline);
+    analysis->diagnosis = must(calloc(1, sizeof *analysis->diagnosis));
+    diagnosis_replay(analysis->diagnosis, analysis->recording, observers, observer_count);
+    if (analysis->timeline) timeline_finish(analysis->timeline);
+}
+
 struct analysis *analysis_run(const struct rankline_recording *recording,
                               const struct analysis_options *options)
 {
@@ -45,7 +56,9 @@ struct analysis *analysis_run(const struct rankline_recording *recording,
     pthread_t counter;
     bool beside = !options->totals_only && !pthread_create(&counter, NULL, count, &counting);
     if (!beside) count(&counting);
+    if (!options->totals_only) replay(analysis, options);
     if (beside) pthread_join(counter, NULL);
+    if (analysis->diagnosis) diagnosis_finish(analysis->diagnosis, analysis->totals);
     analysis->verdict = verdict_of(analysis);
     return analysis;
 }
@@ -57,5 +70,8 @@ void analysis_free(struct analysis *analysis)
     totals_free(analysis->function_sites);
     status_free(&analysis->status);
     misuse_free(&analysis->misuse);
+    if (analysis->diagnosis) diagnosis_free(analysis->diagnosis);
+    free(analysis->diagnosis);
+    timeline_free(analysis->timeline);
     free(analysis);
 }

@@ -27,13 +27,16 @@ static void write_sections(struct writer *writer, const void *context)
     report_gaps(writer, report.recording);
     report_overview(&report);
 
+    report_findings(&report);
     misuse_report(writer, &report.analysis->misuse, report.recording);
 
+    report_efficiency(&report);
     report_ranks(&report);
     report_functions(&report);
     report_sites(&report);
     report_regions(&report);
 
+    report_waiting(&report);
     report_messages(&report);
     report_files(&report);
     report_site_details(&report);
