@@ -123,7 +123,8 @@ def test_a_kill_at_any_instant_loses_and_doubles_nothing(tmp_path, mode):
 
 def test_under_gdb(mpi, tmp_path):
     settings = alone(mpi, tmp_path / "run")
-    script = [f"set environment LD_PRELOAD {settings.pop('LD_PRELOAD')}", "break talk_to_self", "run", "delete", "continue"]
+    preload = f"set environment LD_PRELOAD {settings.pop('LD_PRELOAD')}"
+    script = [preload, "break talk_to_self", "run", "delete", "continue"]
     command = ["gdb", "-nx", "-batch", *(word for line in script for word in ("-ex", line))]
     result = run([*command, "--args", mpi.compile("legal/threads.c"), "racing_for_handles"], env=settings)
     assert "hit Breakpoint 1" in result.stdout and "exited normally" in result.stdout

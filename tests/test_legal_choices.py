@@ -17,7 +17,8 @@ from harness import check_otf2, report, run
 
 def rounds(count):
     return Expected(
-        {"Irecv": (2 * count, 0, 16 * count), "Send": (2 * count, 16 * count, 0), "Wait": 2 * count, "Barrier": 2 * count},
+        {"Irecv": (2 * count, 0, 16 * count), "Send": (2 * count, 16 * count, 0)}
+        | dict.fromkeys(["Wait", "Barrier"], 2 * count),
         dict.fromkeys([(0, 1), (1, 0)], (count, 8 * count)),
     )
 

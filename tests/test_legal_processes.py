@@ -43,7 +43,8 @@ def test_each_thread_completes_its_own_requests(mpi, tmp_path):
     rankline("export", tmp_path / "run")
     events = run(["otf2-print", tmp_path / "run/otf2/traces.otf2"]).stdout
     # Each thread has a tag of its own.
-    sent, received = (set(re.findall(rf"^{kind} +(\d+) .*Tag: (\d+)", events, re.M)) for kind in ("MPI_ISEND", "MPI_IRECV"))
+    sent = set(re.findall(r"^MPI_ISEND +(\d+) .*Tag: (\d+)", events, re.M))
+    received = set(re.findall(r"^MPI_IRECV +(\d+) .*Tag: (\d+)", events, re.M))
     assert sent == received and len(sent) == 3
 
 
@@ -54,7 +55,8 @@ def test_short_lived_threads_take_bounded_memory(mpi, tmp_path, mode):
         directory = tmp_path / str(threads)
         run([mpi.compile("legal/threads.c"), "short_lived", threads], env=alone(mpi, directory, mode))
         summary = report(directory)
-        expected = Expected({"Sendrecv": (threads, 4 * threads, 4 * threads)}, {(0, 0): (threads, 4 * threads)}, ranks=1)
+        moved = 4 * threads
+        expected = Expected({"Sendrecv": (threads, moved, moved)}, {(0, 0): (threads, moved)}, ranks=1)
         check_summary(summary, expected)
         peaks.append(summary["ranks"][0]["peak_rss_bytes"])
         if mode == "trace" and threads == 20:

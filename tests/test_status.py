@@ -149,7 +149,7 @@ def test_misuse_is_named_with_its_line(mpi, tmp_path, mode):
     ]
     findings = report(tmp_path / "run")["misuse"]
     assert [(found["kind"], place_of(found), found["count"], found["ranks"]) for found in findings] == [
-        (kind, ("misuse.c", line_of(source, f"/* {marker} */")), count, ranks) for kind, marker, count, ranks in expected
+        (kind, ("misuse.c", line_of(source, f"/* {mark} */")), count, ranks) for kind, mark, count, ranks in expected
     ]
     summary = (tmp_path / "run/summary.txt").read_text()
     assert all(found["text"] in summary for found in findings)

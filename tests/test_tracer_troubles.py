@@ -96,8 +96,8 @@ def test_the_folder_is_removed_during_the_run(mpi, tmp_path, mode):
 @pytest.mark.parametrize("refused", ["mapping", "preallocation"])
 def test_a_file_system_that_refuses(default_mpi, tmp_path, refused, mode):
     mpi = default_mpi
-    preload = f"LD_PRELOAD={mpi.compile('troubled/refusing.c', '-shared', '-fPIC')} {mpi.library}"
-    command = ["env", preload, mpi.compile(SOURCE), "run", 20_000]
+    mock = mpi.compile("troubled/refusing.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
+    command = ["env", f"LD_PRELOAD={mock} {mpi.library}", mpi.compile(SOURCE), "run", 20_000]
     result = mpi.record(tmp_path / "run", *command, mode=mode, env={"REFUSE": refused}, cwd=tmp_path)
     assert result.stdout == output(20_000)
     summary = check_totals(tmp_path / "run", 20_000)
@@ -111,8 +111,8 @@ def test_a_file_system_that_refuses(default_mpi, tmp_path, refused, mode):
 
 
 def test_two_jobs_are_given_one_folder(mpi, tmp_path):
-    program = mpi.compile(SOURCE)
-    with running(mpi, tmp_path / "run", program, "run", 10) as one, running(mpi, tmp_path / "run", program, "run", 30) as other:
+    job = (mpi, tmp_path / "run", mpi.compile(SOURCE), "run")
+    with running(*job, 10) as one, running(*job, 30) as other:
         errors = one.communicate(timeout=60)[1] + other.communicate(timeout=60)[1]
     assert (one.returncode, other.returncode) == (0, 0)
     first, second = sorted(tmp_path.iterdir())
@@ -130,7 +130,8 @@ def test_a_folder_that_cannot_be_made(mpi, tmp_path):
 def test_a_folder_without_write_permission(default_mpi, tmp_path):
     (tmp_path / "locked").mkdir(mode=0o555)
     powerless = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    result = default_mpi.record(tmp_path / "locked/run", *powerless, default_mpi.compile(SOURCE), "run", 10, cwd=tmp_path)
+    command = [*powerless, default_mpi.compile(SOURCE), "run", 10]
+    result = default_mpi.record(tmp_path / "locked/run", *command, cwd=tmp_path)
     assert result.stdout == output(10)
     assert "Permission denied" in one_complaint(result.stderr)
 

@@ -242,12 +242,12 @@ static char *describe_intents(const struct rankline_recording *recording, const 
     if (position->intent_count > INTENTS_SHOWN)
         sentence_add(&sentence, "; and %s%u more", position->intents_cut ? "over " : "",
                      position->intent_count - INTENTS_SHOWN);
-    if (!thread->waits_for_count) return sentence_take(&sentence);
-    uint32_t listed = status_listed_waits(thread);
-    sentence_add(&sentence, "%swaiting for ", position->intent_count ? "; " : "");
-    sentence_ranks(&sentence, &(rank_list){(int32_t *)thread->waits_for, listed, listed});
-    if (thread->waits_for_count > listed)
-        sentence_add(&sentence, " and %u more", thread->waits_for_count - listed);
+    uint32_t count = thread->waits_for_count;
+    bool from_anyone = position->intent_count == 1 && position->intents->peer == RANKLINE_PEER_ANY;
+    if (count && !from_anyone)
+        sentence_add(&sentence, "%swaiting for %s", position->intent_count ? "; " : "",
+                     count > STATUS_WAITS_LIMIT ? phrase_counted(count, "rank").text
+                                                : phrase_ranks(thread->waits_for, count).text);
     return sentence_take(&sentence);
 }
 

@@ -118,7 +118,7 @@ CASE(cancel)
 
 static void complete_three(int way, MPI_Request *requests)
 {
-    int done = 0, index, count, indices[4];
+    int done = 0, index, count = 0, indices[4];
     for (int left = 3; left;) {
         switch (way) {
         case 0: MPI_Waitany(4, requests, &index, MPI_STATUS_IGNORE), left--; break;
@@ -150,7 +150,7 @@ CASE(every_completion)
 
 CASE(status_then_wait)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     if (rank == 0) MPI_Issend(data, 4, MPI_INT, 1, 0, WORLD, &request);
     if (rank == 1) MPI_Irecv(inbox, 9, MPI_INT, 0, 0, WORLD, &request);
     int done = 0;

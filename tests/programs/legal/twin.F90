@@ -10,7 +10,7 @@
 program twin
 #if defined(BINDING_F08)
   use mpi_f08
-#elif defined(BINDING_MODULE)
+#elif !defined(BINDING_HEADER)
   use mpi
 #endif
   implicit none

@@ -1,6 +1,5 @@
 /* A preloaded stand-in for a file system that refuses what REFUSE names, "mapping" or "preallocation", on
  * files in a folder named raw. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
