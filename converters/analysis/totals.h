@@ -152,7 +152,7 @@ struct totals {
     ARRAY(struct file_totals) files;     /* longest first */
 };
 
-enum { HEAVIEST_PAIRS = 20 };
+enum { HEAVIEST_PAIRS = 10 };
 
 struct totals_options {
     bool by_rank; /* keep each site's figures for each rank, which takes memory for sites times ranks */

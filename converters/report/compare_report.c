@@ -202,7 +202,7 @@ void compare_report(struct writer *writer, const void *context)
                 json_string(!comparison->scaling ? "change"
                             : comparison->weak   ? "weak_scaling"
                                                  : "strong_scaling"));
-    writer_title(writer, comparison->scaling ? "Scaling" : "What Changed");
+    writer_tight_title(writer, comparison->scaling ? "Scaling" : "What Changed");
     remarks_begin(writer, "remarks");
     (comparison->scaling ? write_scaling : write_change)(writer, comparison);
     for (size_t run = 0; run < comparison->runs.count; run++)

@@ -28,9 +28,10 @@ void report_findings(const struct report *report)
                   cell_number(finding->end_site), cell_text(sampled_function(report, finding->sample_site)));
         size_t number = finding - findings->list.items + 1;
         if (number > 1) writer_blank_line(writer);
-        writer_paragraph(
-            writer, "%zu. Up to %s (%s) to gain: %s", number, phrase_time((double)finding->gain).text,
-            phrase_percent(share_of((double)finding->gain, (double)findings->run_time)).text, finding->title);
+        writer_paragraph(writer, "%zu. %s", number, finding->title);
+        writer_paragraph(writer, "   To gain: up to %s, %s of the run.",
+                         phrase_time((double)finding->gain).text,
+                         phrase_percent(share_of((double)finding->gain, (double)findings->run_time)).text);
         writer_paragraph(writer, "   %s", finding->evidence);
         writer_paragraph(writer, "   Remedy: %s", finding->remedy);
     }
@@ -216,8 +217,12 @@ static void write_waits(const struct report *report, const struct waits *waits)
     ARRAY_EACH(row, &waits->ranks) *must(array_push(&ranks)) = *row;
     if (ranks.count && writer_format(report->writer) == OUTPUT_TEXT)
         qsort(ranks.items, ranks.count, sizeof *ranks.items, by_waiting);
-    write_wait_rows(report, (struct sheet){.title = "", .key = "rank_waits", .text_rows = TOP_ROWS}, rank,
-                    &ranks);
+    write_wait_rows(report,
+                    (struct sheet){.title = "",
+                                   .key = "rank_waits",
+                                   .note = "The ranks that waited longest:",
+                                   .text_rows = TOP_ROWS / 2},
+                    rank, &ranks);
     array_free(&ranks);
 
     const struct report_options *options = report->options;
@@ -258,7 +263,9 @@ static void write_activities(const struct report *report, struct sheet sheet, co
     };
     sheet.columns = columns;
     sheet.column_count = LENGTH(columns);
-    sheet.text_rows = TOP_ROWS;
+    do sheet.text_rows++;
+    while (sheet.text_rows < TOP_ROWS && sheet.text_rows < list->count &&
+           list->items[sheet.text_rows].time >= whole / 100);
     bool shown = sheet_begin(report->writer, &sheet), text = writer_format(report->writer) == OUTPUT_TEXT;
     for (size_t index = 0; shown && index < list->count; index++) {
         const struct activity *activity = &list->items[index];
@@ -350,10 +357,14 @@ static void write_matching(const struct report *report, const struct replay_coun
                          phrase_counted(counts->guessed, "request").text);
     if (counts->clock_uncertainty)
         writer_paragraph(writer,
-                         "Times on different hosts agree to within %s, after %s; shorter waits between hosts "
+                         "Times on different hosts agree to within %s; shorter waits between hosts "
                          "are uncertain.",
-                         phrase_time((double)counts->clock_uncertainty).text,
-                         phrase_counted(counts->clock_repairs, "repair").text);
+                         phrase_time((double)counts->clock_uncertainty).text);
+    if (counts->clock_repairs)
+        writer_paragraph(
+            writer, "So that no message arrives before it leaves, clocks were put forward %s, by at most %s.",
+            phrase_counted(counts->clock_repairs, "time").text,
+            phrase_time((double)counts->largest_repair).text);
 }
 
 void report_waiting(const struct report *report)

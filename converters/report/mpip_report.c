@@ -113,6 +113,8 @@ static void write_header(const struct report *report, bool with_tasks)
         if (report->totals->ranks[rank].counted)
             write_fact(report, "MPI Task Assignment",
                        phrase_format("%u %s", rank, recording->hosts[recording->ranks[rank].host].name).text);
+    if (!with_tasks && report->options->style == STYLE_AUTOMATIC)
+        write_fact(report, "Tasks listed", "those with the most and the least MPI time; --verbose lists all");
     writer_blank_line(report->writer);
 }
 
@@ -139,16 +141,12 @@ static void write_tasks(const struct report *report, bool all)
     for (uint32_t rank = 0; rank < report->recording->rank_count; rank++)
         if (totals->ranks[rank].counted) ranks[count++] = rank;
     if (!all) qsort_r(ranks, count, sizeof *ranks, by_mpi_time, totals->ranks);
-    writer_title(report->writer, "MPI Time (seconds)");
+    writer_tight_title(report->writer, "MPI Time (seconds)");
     writer_line(report->writer, "%-4s %10s %10s    %5s", "Task", "AppTime", "MPITime", "MPI%");
     for (uint32_t index = 0; index < count; index++)
         if (all || index < EXTREME_TASKS || index + EXTREME_TASKS >= count)
             write_task(report, phrase_format("%u", ranks[index]).text, &totals->ranks[ranks[index]].time);
     write_task(report, "*", &totals->time);
-    if (!all)
-        writer_line(report->writer,
-                    "@ The %d tasks with the most and the least MPI time; --verbose lists all %u.",
-                    EXTREME_TASKS, count);
     free(ranks);
 }
 
@@ -156,7 +154,7 @@ static void write_task_statistics(const struct report *report)
 {
     const struct spread *app = &report->totals->app, *mpi = &report->totals->mpi;
     struct writer *writer = report->writer;
-    writer_title(writer, "Task Time Statistics (seconds)");
+    writer_tight_title(writer, "Task Time Statistics (seconds)");
     writer_line(writer, "%10s %17s %17s %6s %10s %10s", "", "AppTime", "MPITime", "MPI%", "App Task",
                 "MPI Task");
     writer_line(writer, "%-10s %17f %17f %6s %10u %10u", "Max", (double)app->maximum / 1e9,
@@ -196,7 +194,7 @@ static void write_callsites(const struct report *report)
             caller_width = widened(caller_width, phrase_symbol(site->frames[level].function));
         }
     }
-    writer_title(report->writer, "Callsites: %zu", sites.count);
+    writer_tight_title(report->writer, "Callsites: %zu", sites.count);
     writer_line(report->writer, "%3s %3s %-*s %5s %-*s %s", "ID", "Lev", file_width, "File/Address", "Line",
                 caller_width, "Parent_Funct", "MPI_Call");
     ARRAY_EACH(totals, &sites) {
@@ -216,7 +214,7 @@ static void write_callsites(const struct report *report)
 static void write_top_time(const struct report *report)
 {
     site_list sites = sites_with(report, MEASURE_TIME);
-    writer_title(report->writer, "%s", titles[MEASURE_TIME].top);
+    writer_tight_title(report->writer, "%s", titles[MEASURE_TIME].top);
     writer_line(report->writer, "%-20s %4s %10s  %6s  %6s %10s %6s", "Call", "Site", "Time", "App%", "MPI%",
                 "Count", "COV");
     for (size_t index = 0; index < sites.count && index < TOP_TWENTY; index++) {
@@ -236,7 +234,7 @@ static void write_top_bytes(const struct report *report, enum measure measure)
 {
     site_list sites = sites_with(report, measure);
     if (!sites.count) return;
-    writer_title(report->writer, "%s", titles[measure].top);
+    writer_tight_title(report->writer, "%s", titles[measure].top);
     writer_line(report->writer, "%-20s %4s %10s %10s %10s %6s", "Call", "Site", "Count", "Total", "Avrg",
                 titles[measure].share);
     for (size_t index = 0; index < sites.count && index < TOP_TWENTY; index++) {
@@ -300,8 +298,8 @@ static void write_histogram(const struct report *report, bool collective)
     }
     qsort(bins.items, bins.count, sizeof *bins.items, by_value);
 
-    writer_title(report->writer, "Aggregate %s (top twenty, descending)",
-                 collective ? "Collective Time" : "Point-To-Point Sent");
+    writer_tight_title(report->writer, "Aggregate %s (top twenty, descending)",
+                       collective ? "Collective Time" : "Point-To-Point Sent");
     writer_line(report->writer, "%-20s %10s %21s %21s", "Call", collective ? "MPI Time %" : "MPI Sent %",
                 "Comm Size", "Data Size");
     uint64_t whole = collective ? report->totals->call_time : report->totals->bytes[MEASURE_SENT];
@@ -364,11 +362,11 @@ static void write_verbose_statistics(const struct report *report, enum measure m
     if (measure == MEASURE_TIME) {
         size_t lines = 0;
         ARRAY_EACH(site, &sites) lines += site->ranks.count;
-        writer_title(report->writer, "%s: %zu", titles[measure].verbose, lines);
+        writer_tight_title(report->writer, "%s: %zu", titles[measure].verbose, lines);
         writer_line(report->writer, "%-17s %4s %4s %6s %8s %8s %8s %6s %6s", "Name", "Site", "Rank", "Count",
                     "Max", "Mean", "Min", "App%", "MPI%");
     } else {
-        writer_title(report->writer, "%s", titles[measure].verbose);
+        writer_tight_title(report->writer, "%s", titles[measure].verbose);
         writer_line(report->writer, "%-17s %4s %4s %7s %9s %9s %9s %9s", "Name", "Site", "Rank", "Count",
                     "Max", "Mean", "Min", "Sum");
     }
@@ -384,7 +382,7 @@ static void write_concise_statistics(const struct report *report, enum measure m
 {
     site_list sites = sites_with(report, measure);
     if (!sites.count) return;
-    writer_title(report->writer, "%s: %zu", titles[measure].concise, sites.count);
+    writer_tight_title(report->writer, "%s: %zu", titles[measure].concise, sites.count);
     writer_line(report->writer, "%-17s %4s %7s %9s %9s %9s %6s %6s", "Name", "Site", "Tasks", "Max", "Mean",
                 "Min", "MaxRnk", "MinRnk");
     ARRAY_EACH(site, &sites) {
@@ -420,5 +418,5 @@ void report_as_mpip(const struct report *whole)
         if (concise) write_concise_statistics(&report, measure);
         if (verbose) write_verbose_statistics(&report, measure);
     }
-    writer_title(report.writer, "End of Report");
+    writer_tight_title(report.writer, "End of Report");
 }

@@ -137,6 +137,8 @@ __attribute__((format(printf, 2, 3))) void writer_title(struct writer *writer, c
 __attribute__((format(printf, 2, 3))) void writer_line(struct writer *writer, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void writer_paragraph(struct writer *writer, const char *format, ...);
 void writer_blank_line(struct writer *writer);
+/* With no blank line before it. */
+__attribute__((format(printf, 2, 3))) void writer_tight_title(struct writer *writer, const char *format, ...);
 
 /* Sentences that every format has: paragraphs in text, else a sheet with the one column "text". Close them
  * with sheet_end. `bullet` marks an item of a list in text. */

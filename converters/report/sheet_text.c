@@ -3,6 +3,7 @@
 
 #include "must.h"
 #include "ranklist.h"
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 
@@ -39,7 +40,7 @@ static void repeat(FILE *file, char character, size_t from, size_t to)
     for (; from < to; from++) fputc(character, file);
 }
 
-static void write_title(FILE *file, const char *title)
+static void write_tight_title(FILE *file, const char *title)
 {
     repeat(file, '-', 0, RULE_WIDTH);
     fprintf(file, "\n@--- %s ", title);
@@ -49,6 +50,27 @@ static void write_title(FILE *file, const char *title)
     fputc('\n', file);
 }
 
+static void write_title(FILE *file, const char *title)
+{
+    fputc('\n', file);
+    write_tight_title(file, title);
+}
+
+/* A figure and its unit stay on one line. */
+static size_t word_length(const char *word)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns", "B", "KiB", "MiB", "GiB", "TiB"};
+    size_t length = strcspn(word, " ");
+    if (!word[length] || !isdigit((unsigned char)word[length - 1])) return length;
+    const char *next = word + length + 1;
+    for (size_t index = 0; index < LENGTH(units); index++) {
+        size_t size = strlen(units[index]);
+        if (!strncmp(next, units[index], size) && !isalnum((unsigned char)next[size]))
+            return length + 1 + strcspn(next, " ");
+    }
+    return length;
+}
+
 static void write_paragraph(FILE *file, const char *text)
 {
     size_t indent = strspn(text, " "), digits = strspn(text + indent, "0123456789");
@@ -56,7 +78,7 @@ static void write_paragraph(FILE *file, const char *text)
     fwrite(text, 1, indent, file);
     size_t column = indent;
     for (const char *word = text + indent; *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " "), width = width_of(word, length);
+        size_t length = word_length(word), width = width_of(word, length);
         if (column > indent && column + 1 + width > PARAGRAPH_WIDTH) {
             fprintf(file, "\n%*s", (int)indent, "");
             column = indent;
@@ -94,6 +116,14 @@ void writer_title(struct writer *writer, const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     write_prose(writer, write_title, format, arguments);
+    va_end(arguments);
+}
+
+void writer_tight_title(struct writer *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_prose(writer, write_tight_title, format, arguments);
     va_end(arguments);
 }
 
@@ -231,7 +261,7 @@ void text_sheet_end(struct writer *writer)
     if (!writer->rows) return;
     if (*sheet->title) {
         char *title = made_safe(must(strdup(sheet->title)));
-        write_title(writer->file, title);
+        (writer->options.only ? write_tight_title : write_title)(writer->file, title);
         free(title);
     } else if (!writer->options.only) {
         fputc('\n', writer->file);

@@ -63,12 +63,10 @@ void report_functions(const struct report *report)
         {"I/O", "io_bytes", COLUMN_BYTES},
         {"Failed polls", "failed_polls", COLUMN_COUNT},
     };
-    sheet_begin(
-        report->writer,
-        &(struct sheet){"MPI Functions", "functions",
-                        "Time is summed over ranks; Min, Mean and Max are a rank's part. Starting and "
-                        "ending MPI are not MPI time.",
-                        SHEET_COLUMNS(columns)});
+    sheet_begin(report->writer,
+                &(struct sheet){"MPI Functions", "functions",
+                                "Time is summed over ranks. Min, Mean and Max are a rank's part of it.",
+                                SHEET_COLUMNS(columns)});
     ARRAY_EACH(function, &report->totals->functions) {
         const struct spread *time = &function->time;
         SHEET_ROW(report->writer, cell_text(report->recording->functions[function->function].name),
