@@ -39,6 +39,7 @@ static bool is_whole(const struct replay *replay, int32_t rank)
 
 static void tell_lone(struct replay *replay, const struct side *side)
 {
+    if (side->stand_in) return;
     enum rankline_operation_kind receive = side->completed ? RANKLINE_OP_RECEIVE : RANKLINE_OP_RECEIVE_POST;
     struct replay_lone lone = {.kind = side->sends ? RANKLINE_OP_SEND : receive,
                                .stream = side->stamp.stream,
@@ -50,7 +51,7 @@ static void tell_lone(struct replay *replay, const struct side *side)
                                .peer = side->sends ? (int32_t)side->receiver : side->sender,
                                .tag = side->tag,
                                .bytes = side->bytes,
-                               .met = side->partner,
+                               .met = side->partner && !side->partner->stand_in,
                                .certain = is_whole(replay, side->sender) &&
                                           is_whole(replay, (int32_t)side->receiver)};
     ++*(side->sends ? &replay->counts.unmatched_sends : &replay->counts.unmatched_receives);
@@ -61,7 +62,8 @@ static void free_if_finished(struct replay *replay, struct side *side)
 {
     struct side *partner = side->partner;
     if (!side->done || side->queued || (partner && !partner->done)) return;
-    bool delivered = partner && (side->completed || partner->completed);
+    bool delivered =
+        partner && (side->completed || partner->completed) && !side->stand_in && !partner->stand_in;
     if (!delivered && !side->cancelled) tell_lone(replay, side);
     if (!delivered && partner) tell_lone(replay, partner);
     free_side(replay, side);
@@ -190,7 +192,8 @@ static bool turns_out_cancelled(struct replay *replay, struct side *side)
 /* Where sends are missing from the trace, a receive may meet a later one. Its size can give that away. */
 static bool misfits(const struct replay *replay, const struct side *send, const struct side *receive)
 {
-    if (!replay->interrupted || !receive->completed || send->bytes == receive->bytes) return false;
+    if (!replay->interrupted || !receive->completed || send->stand_in || send->bytes == receive->bytes)
+        return false;
     return replay->mailboxes[send->sender].interrupted || replay->mailboxes[send->receiver].interrupted;
 }
 

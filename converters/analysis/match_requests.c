@@ -54,7 +54,7 @@ static struct side *new_side(struct replay *replay, const struct lane *lane, uin
     side->synchronous = operation->flags & RANKLINE_FLAG_SYNCHRONOUS;
     side->buffered = operation->flags & RANKLINE_FLAG_BUFFERED;
     side->decided = !operation->request;
-    side->queued = side->cancelled = side->completed = side->done = false;
+    side->queued = side->stand_in = side->cancelled = side->completed = side->done = false;
     side->stamp = lane->event.stamp;
     return side;
 }
@@ -309,7 +309,7 @@ void match_leave(struct replay *replay, struct lane *lane)
         struct side *side = lane->subjects.items[at].side;
         if (!side) continue;
         const struct side *send = side->sends ? NULL : side->partner;
-        if (send) {
+        if (send && !send->stand_in) {
             struct replay_message message = {.identity = send->identity,
                                              .sent = &send->stamp,
                                              .sent_index = send->index,

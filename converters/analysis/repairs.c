@@ -30,13 +30,20 @@ static void keep_jump(void *context, const struct replay_jump *jump)
     if (jump->shift > repairs->largest_shift) repairs->largest_shift = jump->shift;
 }
 
+/* All messages to or from a rank that is not selected are lone, and need no list. */
+static bool leaves_selection(const struct repairs *repairs, enum rankline_operation_kind kind, int32_t peer)
+{
+    return (kind == RANKLINE_OP_SEND || kind == RANKLINE_OP_RECEIVE) &&
+           (uint32_t)peer < repairs->recording->rank_count && !repairs->recording->ranks[peer].selected;
+}
+
 static void keep_lone(void *context, const struct replay_lone *lone)
 {
     struct repairs *repairs = context;
     struct operation_key key = {lone->index, lone->stream, lone->operation};
     if (lone->kind == RANKLINE_OP_COLLECTIVE)
         must(table_put(&repairs->collectives, &(uint64_t){(uint64_t)lone->object << 32 | lone->ordinal}));
-    else
+    else if (!leaves_selection(repairs, lone->kind, lone->peer))
         must(table_put(&repairs->operations, &key));
 }
 
@@ -89,7 +96,7 @@ bool repairs_is_lone(const struct repairs *repairs, const struct repairs_place *
     if (asked->kind == RANKLINE_OP_COLLECTIVE)
         return table_find(&repairs->collectives, &(uint64_t){(uint64_t)asked->object << 32 | asked->ordinal});
     struct operation_key key = {place->calls - 1, place->stream, operation};
-    return table_find(&repairs->operations, &key);
+    return leaves_selection(repairs, asked->kind, asked->peer) || table_find(&repairs->operations, &key);
 }
 
 uint64_t repairs_end(const struct repairs *repairs)

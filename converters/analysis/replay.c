@@ -1,4 +1,5 @@
 #include "must.h"
+#include "progress.h"
 #include "replay_state.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     HOST_SKEW_NS = 100000,
     /* A host's clock may be out by this much, and by a thousandth of the run so far. */
     CLOCK_ERROR_NS = 100000000,
+    PROGRESS_CALLS = 65536,
     LANE_PHASE_BITS = 2
 };
 
@@ -222,7 +224,7 @@ static inline void leave(struct replay *replay, struct lane *lane)
     } else {
         NOTIFY(replay, leave, &lane->event);
     }
-    replay->counts.calls++;
+    if (!(++replay->counts.calls % PROGRESS_CALLS)) progress_advance(PROGRESS_CALLS);
     lane->previous_end = lane->call->end;
     lane->event.index++;
     advance(replay, lane);
@@ -262,6 +264,14 @@ static bool is_replayed(const struct rankline_recording *recording, uint32_t str
 {
     const struct rankline_stream *definition = &recording->streams[stream];
     return recording->ranks[definition->rank].selected && (definition->row_count || definition->position);
+}
+
+static uint64_t rows_of(const struct rankline_recording *recording)
+{
+    uint64_t rows = 0;
+    for (uint32_t stream = 0; stream < recording->stream_count; stream++)
+        if (is_replayed(recording, stream)) rows += recording->streams[stream].row_count;
+    return rows;
 }
 
 static void prepare_lanes(struct replay *replay)
@@ -333,6 +343,8 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
     prepare_sites(&replay);
     prepare_mailboxes(&replay);
     prepare_lanes(&replay);
+    window_prepare(&replay);
+    progress_begin("Matching messages", rows_of(recording));
     while (replay.host_order.nodes[1].key != NEVER) {
         const struct host_state *host = &replay.hosts[replay.host_order.nodes[1].winner];
         struct lane *lane = &replay.lanes[host->lanes.nodes[1].winner];
@@ -345,6 +357,7 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
             advance(&replay, lane);
         }
     }
+    progress_end();
     collective_finish(&replay);
     free_replay(&replay);
     replay.counts.clock_uncertainty = later(replay.counts.clock_uncertainty, replay.counts.largest_repair);

@@ -26,7 +26,8 @@ struct side {
     uint64_t identity;
     bool in_use, sends, synchronous, buffered;
     bool queued;
-    bool decided; /* it is known whether it is cancelled, and which sender and tag it gets */
+    bool stand_in; /* for one before the window */
+    bool decided;  /* it is known whether it is cancelled, and which sender and tag it gets */
     bool cancelled;
     bool completed; /* a receive that gave the program a message */
     bool done;      /* no later call refers to it */
@@ -199,6 +200,11 @@ void replay_ends_after(const struct replay *replay, struct lane *lane, const str
 void ahead_advance(struct replay *replay, struct lane *lane);
 /* Decides an open request of `rank`, by reading ahead to its end. False if that is too far. */
 bool ahead_decide(struct replay *replay, uint32_t rank, struct side *side);
+
+/* replay_window.c */
+
+/* Fills the channels with what is in flight where the selection begins, if that is cheap to find. */
+void window_prepare(struct replay *replay);
 
 /* match.c */
 

@@ -207,6 +207,22 @@ TEST(messages_in_flight_at_a_window_do_not_shift_later_waits)
     scene_end(&scene);
 }
 
+TEST(a_window_pairs_rightly_behind_a_sender_that_runs_ahead)
+{
+    struct scene scene = scene_begin(2);
+    for (uint64_t number = 1; number <= 20; number++) {
+        send_to(&scene, 0, 1, 100 * number, 100 * number + 1);
+        /* Each receive is under way when the send three further on begins. */
+        receive_from(&scene, 1, 0, 100 * number + 280, 100 * number + 310);
+    }
+    const struct diagnosis *diagnosis =
+        scene_diagnose(&scene, &(struct rankline_selection){.from = 550 * US, .to = UINT64_MAX});
+    CU_ASSERT_EQUAL(diagnosis->waits.total.waiting, 0);
+    CU_ASSERT_EQUAL(diagnosis->counts.messages, 15);
+    CU_ASSERT_EQUAL(diagnosis->counts.unmatched_receives, 3);
+    scene_end(&scene);
+}
+
 TEST(collectives_out_of_step_after_a_pause_make_no_false_waits)
 {
     struct scene scene = scene_begin(2);
