@@ -129,12 +129,16 @@ static void write_caveats(const struct report *report)
     const struct time_split *time = &report->totals->time;
     struct writer *writer = report->writer;
     double ranks = report->totals->counted_ranks;
-    bool reset = false;
-    for (uint32_t rank = 0; rank < recording->rank_count; rank++)
-        reset |= report->totals->ranks[rank].counted && recording->ranks[rank].reset;
+    bool reset = false, untraced = false;
+    bool windowed = recording->selection.from || recording->selection.to != UINT64_MAX;
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        if (!report->totals->ranks[rank].counted) continue;
+        reset |= recording->ranks[rank].reset != 0;
+        untraced |= recording->traced && recording->ranks[rank].has_untraced;
+    }
 
     remarks_begin(writer, "caveats");
-    if (recording->selection.from || recording->selection.to != UINT64_MAX)
+    if (windowed)
         remark(writer, false,
                phrase_format("Only the window from %s to %s is counted; the run ends at %s.",
                              phrase_time((double)recording->selection.from).text,
@@ -144,6 +148,11 @@ static void write_caveats(const struct report *report)
                              phrase_time((double)recording->end).text));
     if (recording->selection.ranks)
         remark(writer, false, phrase_format("Only ranks %s are counted.", recording->selection.ranks));
+    if (untraced)
+        remark(writer, false,
+               phrase_format("Some calls were kept out of the trace. %s",
+                             windowed ? "A window cannot count them, so their time appears as compute."
+                                      : "The totals include them, but the waits do not."));
     if (reset) remark(writer, false, phrase_format("The totals count from the last MPI_Pcontrol(2)."));
     if (time->paused)
         remark(writer, false,
