@@ -8,6 +8,7 @@
 #include "typed.h"
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* About ten seconds of work each; docs/reports.md states them. */
 enum {
@@ -80,6 +81,21 @@ static char *path_in(const char *directory, const char *name)
             : path);
 }
 
+/* A recording can be named by its raw/ folder, where nothing derived belongs. */
+static char *path_beside_raw(const char *directory, const char *name)
+{
+    char *raw = path_in(directory, "raw"), *real = realpath(directory, NULL), *path;
+    if (access(raw, F_OK) && real && !strcmp(basename(real), "raw")) {
+        *basename(real) = 0;
+        path = path_in(real, name);
+    } else {
+        path = path_in(directory, name);
+    }
+    free(raw);
+    free(real);
+    return path;
+}
+
 /* Opening a recording reads all of it, so its size must be judged from outside. */
 static bool is_too_large_to_open(const char *directory)
 {
@@ -143,8 +159,8 @@ static int write_summary(const struct rankline_recording *recording, bool totals
     needs.timeline = !totals_only;
     struct analysis *analysis = analysis_run(recording, &needs);
 
-    char *summary = path_in(recording->directory, "summary.txt"),
-         *page = path_in(recording->directory, "report.html");
+    char *summary = path_beside_raw(recording->directory, "summary.txt");
+    char *page = path_beside_raw(recording->directory, "report.html");
     int status = derive_write(summary, analysis, &request);
     if (status == EXIT_SUCCESS) status = derive_write(page, analysis, &(struct derive_request){.html = true});
     if (status == EXIT_SUCCESS) {

@@ -71,14 +71,16 @@ static void write_scaling(struct writer *writer, const struct comparison *compar
     size_t said = 0;
     for (size_t index = 0; index < comparison->sites.count && said < SENTENCES; index++) {
         const struct compared_row *row = &comparison->sites.items[index];
-        if (!row->stops_at) continue;
+        if (row->lost < NOTABLE * (double)last->wall) break;
+        struct phrase how = row->stops_at ? phrase_format("stops scaling at %u ranks",
+                                                          comparison->runs.items[row->stops_at].ranks)
+                                          : phrase_format("scales less than ideally");
         remark(writer, true,
-               phrase_format("%s stops scaling at %u ranks, and loses %s at %u.",
-                             row_name(comparison, row).text, comparison->runs.items[row->stops_at].ranks,
+               phrase_format("%s %s, and loses %s at %u ranks.", row_name(comparison, row).text, how.text,
                              phrase_time(row->lost).text, last->ranks));
         said++;
     }
-    if (!said) remark(writer, false, phrase_format("No call site that matters stops scaling."));
+    if (!said) remark(writer, false, phrase_format("Every call site that matters scales."));
 }
 
 static void write_runs(struct writer *writer, const struct comparison *comparison)
