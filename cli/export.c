@@ -1,4 +1,5 @@
 /* `rankline export`: a trace for other viewers. */
+#include "digest.h"
 #include "input.h"
 #include "installation.h"
 #include "job.h"
@@ -118,7 +119,35 @@ static struct team join_team(const struct request *request)
     return team;
 }
 
-/* Every process learns of a failure, and the first that had one tells it. NULL then. */
+/* Never 0, and the same on processes that see the same recording. */
+static uint64_t fingerprint(const struct rankline_recording *recording)
+{
+    const uint32_t counts[] = {recording->stream_count, recording->site_count,   recording->object_count,
+                               recording->region_count, recording->metric_count, recording->damage_count};
+    uint64_t digest = digest_bytes(counts, sizeof counts, 0);
+    for (uint32_t i = 0; i < recording->stream_count; i++)
+        digest =
+            digest_bytes(&recording->streams[i].row_count, sizeof recording->streams[i].row_count, digest);
+    return digest | 1;
+}
+
+/* Whether all processes have opened one and the same trace. If not, one of them says why. */
+static bool agree(const struct team *team, uint64_t seen, const char *failure)
+{
+    uint64_t *all = must(calloc(team->size, sizeof *all));
+    all[team->index] = seen;
+    team_sum(team, all, team->size);
+    uint32_t odd = 0;
+    while (odd < team->size && all[odd] && all[odd] == all[0]) odd++;
+    free(all);
+    if (odd == team->index && !seen) warnx("%s", failure);
+    if (odd == team->index && seen)
+        warnx("processes 0 and %u see different recordings. A parallel export needs a job that has ended, in "
+              "a folder that all hosts share.",
+              odd);
+    return odd == team->size;
+}
+
 static struct rankline_recording *open_trace(const struct input *input, const struct team *team)
 {
     struct rankline_error error;
@@ -128,14 +157,8 @@ static struct rankline_recording *open_trace(const struct input *input, const st
                  "%s was recorded in profile mode, which keeps totals and no timeline. Record again with "
                  "RANKLINE_MODE=trace or `rankline run`; `rankline report` shows the totals.",
                  input->directory);
-    uint64_t *failed = must(calloc(team->size, sizeof *failed));
-    failed[team->index] = !recording || !recording->traced;
-    team_sum(team, failed, team->size);
-    uint32_t first = 0;
-    while (first < team->size && !failed[first]) first++;
-    free(failed);
-    if (first == team->size) return recording;
-    if (first == team->index) warnx("%s", error.text);
+    if (agree(team, recording && recording->traced ? fingerprint(recording) : 0, error.text))
+        return recording;
     if (recording) rankline_close(recording);
     return NULL;
 }

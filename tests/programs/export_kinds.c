@@ -17,7 +17,7 @@ static void reversed(void)
     MPI_Comm_split(WORLD, 0, -rank, &backwards);
     MPI_Comm_set_name(backwards, "backwards");
     MPI_Sendrecv(out, 1 + rank, MPI_INT, RANKS - 1 - next, 5, in, 64, MPI_INT, MPI_ANY_SOURCE, 5, backwards,
-                 IGNORE); /* exchange */
+                 IGNORE);
     MPI_Bcast(out, 1, MPI_INT, 0, backwards);
     MPI_Comm_free(&backwards);
 }

@@ -220,7 +220,9 @@ void catalogue_free(struct catalogue *catalogue)
 
 static uint32_t rank_in(const struct catalogue *catalogue, uint32_t group, int32_t world_rank)
 {
-    int32_t rank = rankline_rank_in_group(catalogue->recording, group, world_rank);
+    const struct rankline_group *about = &catalogue->recording->groups[group];
+    bool as_in_world = (uint32_t)world_rank < about->size && about->members[world_rank] == world_rank;
+    int32_t rank = as_in_world ? world_rank : rankline_rank_in_group(catalogue->recording, group, world_rank);
     if (rank < 0) return UNDEFINED;
     return catalogue->closed_ranks[group] ? catalogue->closed_ranks[group][rank] : (uint32_t)rank;
 }

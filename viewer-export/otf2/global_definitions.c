@@ -166,7 +166,8 @@ static void define_regions(struct definer *definer)
         if (catalogue->user_regions[i] == next)
             define_region(definer, next++, recording->regions[i].name, OTF2_REGION_ROLE_CODE,
                           OTF2_PARADIGM_USER);
-    define_region(definer, next + EXTRA_POLLING, POLLING_NAME, OTF2_REGION_ROLE_LOOP, OTF2_PARADIGM_USER);
+    define_region(definer, next + EXTRA_POLLING, FEED_POLLING_NAME, OTF2_REGION_ROLE_LOOP,
+                  OTF2_PARADIGM_USER);
     define_region(definer, next + EXTRA_CONTINUED, "MPI call, continued", OTF2_REGION_ROLE_FUNCTION,
                   OTF2_PARADIGM_MPI);
     define_region(definer, next + EXTRA_INHERITED, "Receives posted earlier", OTF2_REGION_ROLE_ARTIFICIAL,

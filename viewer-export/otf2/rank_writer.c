@@ -1,7 +1,6 @@
 #include "rank_writer.h"
 
 #include "must.h"
-#include "polls.h"
 #include "readings.h"
 #include "records.h"
 
@@ -25,15 +24,20 @@ struct rank_writer {
     struct reading reading;
     size_t switches;     /* pauses begun and ended so far */
     uint64_t next_aside; /* the time of the next of either */
-    uint64_t first_time;
+    uint64_t main_time;  /* of thread 0's latest event */
 };
 
+/* When the trace next stops or resumes. It stops for good where only totals were kept. */
 static uint64_t next_switch(const struct rank_writer *self)
 {
-    if (self->switches / 2 >= self->rank->pause_count || self->catalogue->viewer == VIEWER_SCALASCA)
-        return UINT64_MAX;
-    const struct rankline_span *pause = &self->rank->pauses[self->switches / 2];
-    return self->switches % 2 ? pause->end : pause->start;
+    const struct rankline_rank *rank = self->rank;
+    size_t pause = self->switches / 2;
+    bool resumes = self->switches % 2;
+    if (self->catalogue->viewer == VIEWER_SCALASCA) return UINT64_MAX;
+    uint64_t time = pause >= rank->pause_count ? UINT64_MAX
+                    : resumes                  ? rank->pauses[pause].end
+                                               : rank->pauses[pause].start;
+    return time < rank->trace_end ? time : resumes ? UINT64_MAX : rank->trace_end;
 }
 
 static void write_asides(struct rank_writer *self, uint64_t until)
@@ -43,7 +47,8 @@ static void write_asides(struct rank_writer *self, uint64_t until)
         uint64_t pause = next_switch(self);
         self->next_aside = pause < self->reading.time ? pause : self->reading.time;
         if (self->next_aside > until || self->next_aside == UINT64_MAX) return;
-        recorder->time = self->next_aside > self->first_time ? self->next_aside : self->first_time;
+        if (self->next_aside > self->main_time) self->main_time = self->next_aside;
+        recorder->time = self->main_time;
         if (self->next_aside == pause) {
             RECORD(MeasurementOnOff, self->switches % 2 ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
             self->switches++;
@@ -58,7 +63,10 @@ static void write_asides(struct rank_writer *self, uint64_t until)
 static inline struct recorder *move_to(struct rank_writer *self, uint32_t stream, uint64_t time)
 {
     self->recorder.writer = self->locations[stream - self->rank->first_stream].writer;
-    if (time >= self->next_aside && stream == self->rank->first_stream) write_asides(self, time);
+    if (stream == self->rank->first_stream) {
+        if (time >= self->next_aside) write_asides(self, time);
+        self->main_time = time;
+    }
     self->recorder.time = time;
     return &self->recorder;
 }
@@ -116,24 +124,10 @@ static void describe_lone(struct rank_writer *self, const struct rankline_call *
     }
 }
 
-static void write_polls(struct rank_writer *self, uint32_t stream, const struct rankline_call *run)
+static void describe_polls(struct rank_writer *self, const struct rankline_operation *polls)
 {
-    OTF2_RegionRef loop = self->catalogue->first_extra_region + EXTRA_POLLING;
-    struct polls_layout layout = polls_lay_out(run);
-    enter(self, stream, run->start, loop);
-    for (uint32_t i = 0; i < run->operation_count; i++) {
-        const struct rankline_operation *polls = &run->operations[i];
-        if (polls->kind != RANKLINE_OP_POLLS) continue;
-        const struct site_entry *site = &self->catalogue->sites[polls->site];
-        if (site->region == UNDEFINED) continue;
-        struct rankline_span span = polls_place(&layout, polls);
-        describe_site(self, site);
-        OTF2_AttributeList_AddUint64(self->attributes, ATTRIBUTE_CALLS, polls->count);
-        OTF2_AttributeList_AddUint64(self->attributes, ATTRIBUTE_INSIDE, polls->inside);
-        enter(self, stream, span.start, site->region);
-        leave(self, stream, span.end, site->region);
-    }
-    leave(self, stream, run->end, loop);
+    OTF2_AttributeList_AddUint64(self->attributes, ATTRIBUTE_CALLS, polls->count);
+    OTF2_AttributeList_AddUint64(self->attributes, ATTRIBUTE_INSIDE, polls->inside);
 }
 
 /* The tracer's own time, and counters that were read at the edge of a region. */
@@ -151,10 +145,6 @@ static void write_call(void *context, uint32_t stream, const struct rankline_cal
     struct rank_writer *self = context;
     const struct site_entry *site = &self->catalogue->sites[call->site];
     OTF2_RegionRef region = site->region;
-    if (call->flags & RANKLINE_CALL_POLLS && !polls_are_single(call)) {
-        write_polls(self, stream, call);
-        return;
-    }
     if (region == UNDEFINED) {
         write_other_row(self, stream, call, links);
         return;
@@ -166,6 +156,8 @@ static void write_call(void *context, uint32_t stream, const struct rankline_cal
     }
     if (call->flags & RANKLINE_CALL_UNFINISHED)
         describe_unfinished(self, stream);
+    else if (call->flags & RANKLINE_CALL_POLLS)
+        describe_polls(self, call->operations);
     else
         describe_lone(self, call, links);
     enter(self, stream, call->start, region);
@@ -177,7 +169,10 @@ static void write_call(void *context, uint32_t stream, const struct rankline_cal
 static void write_region(void *context, uint32_t stream, uint64_t time, uint32_t region, bool entering)
 {
     struct rank_writer *self = context;
-    (entering ? enter : leave)(self, stream, time, self->catalogue->user_regions[region]);
+    const struct catalogue *catalogue = self->catalogue;
+    (entering ? enter : leave)(self, stream, time,
+                               region == FEED_POLLING ? catalogue->first_extra_region + EXTRA_POLLING
+                                                      : catalogue->user_regions[region]);
 }
 
 static void write_inherited(void *context, uint32_t stream, uint64_t time, uint64_t count)
@@ -194,7 +189,7 @@ static void write_program_begin(struct rank_writer *self, uint64_t time)
 {
     struct recorder *recorder = &self->recorder;
     recorder->writer = self->locations->writer;
-    recorder->time = self->first_time = time;
+    recorder->time = self->main_time = time;
     uint32_t words = self->catalogue->word_count;
     OTF2_StringRef *arguments = must(calloc(words + 1, sizeof *arguments));
     for (uint32_t i = 0; i < words; i++) arguments[i] = i + 1;
@@ -237,7 +232,7 @@ static void end_location(void *context, uint32_t stream, uint64_t time)
     struct recorder *recorder = move_to(self, stream, time);
     if (location == self->locations) {
         write_asides(self, self->catalogue->feed->to);
-        if (recorder->time < time) recorder->time = time;
+        recorder->time = self->main_time;
         bool known = self->rank->ending == RANKLINE_EXITED || self->rank->ending == RANKLINE_ABORTED;
         RECORD(ProgramEnd, known ? self->rank->status : OTF2_UNDEFINED_INT64);
     }

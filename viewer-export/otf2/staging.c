@@ -8,7 +8,9 @@
 #include <ftw.h>
 #include <libgen.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -25,13 +27,13 @@ static struct {
     char *temporary; /* holds `fresh`, and in the end the earlier archive */
     char *fresh;
     bool exists, beside;
-    sigset_t signals;
+    sem_t signalled;
+    atomic_int signal;
 } staging = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *join(const char *folder, const char *name)
 {
-    char *path;
-    return must(asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path);
+    return must_format("%s/%s", folder, name);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -61,33 +63,37 @@ static void discard(void)
     pthread_mutex_unlock(&staging.lock);
 }
 
+static void note_signal(int number)
+{
+    staging.signal = number;
+    sem_post(&staging.signalled);
+}
+
 /* Removing a tree is too much for a signal handler. */
 static void *await_signal(void *unused)
 {
-    int number;
-    sigwait(&staging.signals, &number);
+    while (sem_wait(&staging.signalled) != 0) continue;
     /* The writers' complaints about their vanished folder would mislead. */
     flockfile(stderr);
     discard();
-    pthread_sigmask(SIG_UNBLOCK, &staging.signals, NULL);
-    raise(number);
+    signal(staging.signal, SIG_DFL);
+    raise(staging.signal);
     return unused;
 }
 
 static void discard_at_end(void)
 {
+    sem_init(&staging.signalled, 0, 0);
+    pthread_t thread;
+    errno = pthread_create(&thread, NULL, await_signal, NULL);
+    if (errno) err(EXIT_FAILURE, "cannot start a thread");
+    pthread_detach(thread);
     static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    sigemptyset(&staging.signals);
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         struct sigaction old;
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaddset(&staging.signals, numbers[i]);
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            signal(numbers[i], note_signal);
     }
-    pthread_sigmask(SIG_BLOCK, &staging.signals, NULL);
-    pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, await_signal, NULL)))
-        err(EXIT_FAILURE, "cannot start a thread");
-    pthread_detach(thread);
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit is then a failed write like any other */
     atexit(discard);
 }

@@ -4,7 +4,7 @@
 #define STAGING_H
 
 /* Returns the path at which to make the archive's folder. Ends the command if `folder` holds anything but
- * an archive. Call it before starting threads. */
+ * an archive. */
 const char *staging_open(const char *folder);
 
 /* Puts the archive in place, or ends the command. */

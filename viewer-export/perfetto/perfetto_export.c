@@ -4,7 +4,6 @@
 
 #include "feed.h"
 #include "packets.h"
-#include "polls.h"
 #include "progress.h"
 #include "readings.h"
 #include "replay.h"
@@ -27,7 +26,7 @@ struct exporter {
     struct feed *feed;
     struct packets packets;
     uint64_t arguments[ARGUMENT_COUNT];
-    uint64_t polling, send, receive;
+    uint64_t send, receive;
     struct site_texts *sites;
     uint64_t *objects;
     uint32_t *counter_ranks; /* by metric: 1 + the last rank that has its track */
@@ -71,13 +70,6 @@ static uint64_t object_text(struct exporter *self, uint32_t object)
 static void add_number(struct exporter *self, enum argument argument, int64_t value)
 {
     event_number(&self->packets, self->arguments[argument], value);
-}
-
-static void open_slice(struct exporter *self, uint32_t stream, uint64_t time, uint32_t site)
-{
-    const struct site_texts *texts = site_texts(self, site);
-    event_open(&self->packets, thread_track(stream), time, EVENT_BEGIN, texts->name);
-    event_text(&self->packets, self->arguments[SOURCE], texts->source);
 }
 
 static void write_plain(struct exporter *self, uint32_t stream, uint64_t time, enum event_type type,
@@ -150,22 +142,6 @@ static unsigned find_subject(const struct exporter *self, uint32_t stream, const
     return 0;
 }
 
-static void write_polls(struct exporter *self, uint32_t stream, const struct rankline_call *run)
-{
-    struct polls_layout layout = polls_lay_out(run);
-    write_plain(self, stream, run->start, EVENT_BEGIN, self->polling);
-    for (uint32_t i = 0; i < run->operation_count; i++) {
-        const struct rankline_operation *polls = &run->operations[i];
-        if (polls->kind != RANKLINE_OP_POLLS) continue;
-        struct rankline_span span = polls_place(&layout, polls);
-        open_slice(self, stream, span.start, polls->site);
-        add_number(self, CALLS, (int64_t)polls->count);
-        event_close(&self->packets);
-        write_plain(self, stream, span.end, EVENT_END, 0);
-    }
-    write_plain(self, stream, run->end, EVENT_END, 0);
-}
-
 static void write_call(void *context, uint32_t stream, const struct rankline_call *call,
                        const struct feed_link *links)
 {
@@ -173,16 +149,15 @@ static void write_call(void *context, uint32_t stream, const struct rankline_cal
     struct exporter *self = context;
     enum rankline_role role = site_function(self->recording, call->site)->role;
     if (role >= RANKLINE_ROLE_REGION && role != RANKLINE_ROLE_TRACER) return;
-    if (call->flags & RANKLINE_CALL_POLLS && !polls_are_single(call)) {
-        write_polls(self, stream, call);
-        return;
-    }
     struct rankline_operation subject;
     unsigned arguments = find_subject(self, stream, call, &subject);
     uint64_t object = object_text(self, subject.object);
-    open_slice(self, stream, call->start, call->site);
+    const struct site_texts *texts = site_texts(self, call->site);
+    event_open(&self->packets, thread_track(stream), call->start, EVENT_BEGIN, texts->name);
+    event_text(&self->packets, self->arguments[SOURCE], texts->source);
     describe(self, &subject, arguments);
     if (object) event_text(&self->packets, self->arguments[OBJECT], object);
+    if (call->flags & RANKLINE_CALL_POLLS) add_number(self, CALLS, (int64_t)call->operations->count);
     if (call->flags & RANKLINE_CALL_CONTINUED) add_number(self, CONTINUED, 1);
     if (call->flags & RANKLINE_CALL_UNFINISHED) add_number(self, UNFINISHED, 1);
     event_close(&self->packets);
@@ -192,7 +167,7 @@ static void write_call(void *context, uint32_t stream, const struct rankline_cal
 static void write_region(void *context, uint32_t stream, uint64_t time, uint32_t region, bool entering)
 {
     struct exporter *self = context;
-    const char *name = self->recording->regions[region].name;
+    const char *name = region == FEED_POLLING ? FEED_POLLING_NAME : self->recording->regions[region].name;
     if (entering)
         write_plain(self, stream, time, EVENT_BEGIN, packets_intern(&self->packets, INTERN_EVENT_NAME, name));
     else
@@ -261,7 +236,6 @@ static void intern_fixed_names(struct exporter *self)
 {
     for (int i = 0; i < ARGUMENT_COUNT; i++)
         self->arguments[i] = packets_intern(&self->packets, INTERN_ARGUMENT_NAME, argument_names[i]);
-    self->polling = packets_intern(&self->packets, INTERN_EVENT_NAME, POLLING_NAME);
     self->send = packets_intern(&self->packets, INTERN_EVENT_NAME, "send");
     self->receive = packets_intern(&self->packets, INTERN_EVENT_NAME, "receive");
 }

@@ -135,6 +135,34 @@ static void give_regions(struct walk *walk, struct lane *lane, const struct rank
     }
 }
 
+static void give_polls(struct walk *walk, const struct lane *lane, const struct rankline_call *run)
+{
+    const struct feed_sink *sink = walk->sink;
+    double inside = 0, span = (double)(run->end - run->start);
+    for (uint32_t i = 0; i < run->operation_count; i++) inside += (double)run->operations[i].inside;
+    /* A window may have cut the run to less than its time inside. */
+    double scale = inside > span ? span / inside : 1;
+    union {
+        struct rankline_call call;
+        char room[sizeof(struct rankline_call) + sizeof(struct rankline_operation)];
+    } part = {{.end = inside < span ? run->end - (uint64_t)inside : run->start,
+               .flags = RANKLINE_CALL_POLLS,
+               .operation_count = 1}};
+    sink->region(sink->context, lane->stream, run->start, FEED_POLLING, true);
+    for (uint32_t i = 0; i < run->operation_count; i++) {
+        const struct rankline_operation *polls = &run->operations[i];
+        if (polls->kind != RANKLINE_OP_POLLS) continue;
+        double length = (double)polls->inside * scale;
+        part.call.start = part.call.end;
+        part.call.end =
+            length < (double)(run->end - part.call.start) ? part.call.start + (uint64_t)length : run->end;
+        part.call.site = polls->site;
+        memcpy(part.room + sizeof part.call, polls, sizeof *polls);
+        sink->call(sink->context, lane->stream, &part.call, &(struct feed_link){0});
+    }
+    sink->region(sink->context, lane->stream, run->end, FEED_POLLING, false);
+}
+
 static void give_call(struct walk *walk, struct lane *lane)
 {
     struct rankline_call *call = lane->next;
@@ -152,7 +180,12 @@ static void give_call(struct walk *walk, struct lane *lane)
     if (site_function(feed->recording, call->site)->role == RANKLINE_ROLE_REGION)
         give_regions(walk, lane, call);
     call->end = advance(walk, lane, call->end);
-    walk->sink->call(walk->sink->context, lane->stream, call, links);
+    if (call->flags & RANKLINE_CALL_POLLS && call->operation_count == 1 && call->operations->count == 1)
+        call->flags &= ~RANKLINE_CALL_POLLS;
+    if (call->flags & RANKLINE_CALL_POLLS)
+        give_polls(walk, lane, call);
+    else
+        walk->sink->call(walk->sink->context, lane->stream, call, links);
 }
 
 static void step_lane(struct walk *walk, struct lane *lane)
@@ -209,7 +242,7 @@ static void walk_lanes(struct walk *walk)
         } else if (++rows % PROGRESS_ROWS == 0 && walk->sink) {
             progress_advance(PROGRESS_ROWS);
         }
-        sift_down(lanes, walk->lanes.count, 0);
+        if (walk->lanes.count > 1) sift_down(lanes, walk->lanes.count, 0);
     }
     if (walk->sink) progress_advance(rows % PROGRESS_ROWS);
 }

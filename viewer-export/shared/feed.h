@@ -25,6 +25,13 @@ struct feed_link {
     bool unposted; /* it completes a request whose post is not in the feed */
 };
 
+/* A run of failed polls is given as this region. The times of its single polls were not kept, so those of
+ * each site are one call, as long as their time inside, with RANKLINE_CALL_POLLS and one operation; and these
+ * calls follow one another at the run's end. A viewer's sum of time in a function is then right, and it never
+ * counts a call that was not made. A run of one poll is given as the plain call that it was. */
+#define FEED_POLLING UINT32_MAX
+#define FEED_POLLING_NAME "Polling loop"
+
 /* The times of one stream never decrease. Streams take turns in the order in which their calls start. */
 struct feed_sink {
     void *context;

@@ -15,15 +15,15 @@ static bool is_void(const struct request_links *requests, uint64_t serial)
     return serial / 64 < requests->voided.count && requests->voided.items[serial / 64] >> serial % 64 & 1;
 }
 
-static void link_serial(struct request_links *requests, uint64_t serial, struct feed_link *link)
+static inline void link_serial(struct request_links *requests, uint64_t serial, struct feed_link *link)
 {
     if (link->lone) set_void(requests, serial);
     link->lone = is_void(requests, serial);
     link->request = requests->inherited + serial;
 }
 
-static void post(struct request_links *requests, const struct rankline_operation *operation, uint64_t end,
-                 struct feed_link *link)
+static inline void post(struct request_links *requests, const struct rankline_operation *operation,
+                        uint64_t end, struct feed_link *link)
 {
     uint64_t key = operation->request;
     struct linked_request *request = must(table_put(&requests->open, &key));

@@ -4,9 +4,6 @@
 
 #include "phrase.h"
 
-/* What a run of failed polls is called. The time in it that is not inside the polls is the application's. */
-#define POLLING_NAME "Polling loop"
-
 /* A copy that is valid UTF-8 on one line, and cut to a length that any reader takes. The caller frees it. */
 char *export_text(const char *text);
 
