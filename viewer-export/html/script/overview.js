@@ -99,9 +99,15 @@ function timeSplit({ report: { run, verdict, waits, ranks } }) {
     if (!run.app_s) return [];
     // The split is that of the main threads, so waits can be shown in it only where no other thread has any.
     const waited = ranks?.some((rank) => rank.other_threads_mpi_s) ? [] : (waits ?? []);
-    const waiting = Math.min(verdict.mpi ?? 0, waited.reduce((sum, wait) => sum + wait.time_s, 0) / run.app_s);
+    const waiting = Math.min(verdict.mpi_share ?? 0, waited.reduce((sum, wait) => sum + wait.time_s, 0) / run.app_s);
     /** @type {Row} */
-    const split = { ...verdict, waiting, mpi: verdict.mpi - waiting };
+    const split = {
+        compute: verdict.compute_share,
+        waiting,
+        mpi: verdict.mpi_share - waiting,
+        io: verdict.io_share,
+        tracer: verdict.tracer_share,
+    };
     const parts = [
         ["compute", "Compute", "calls" in run ? "the program's own work, outside MPI" : "the program's own work"],
         ["waiting", "Waiting", "in MPI, until another rank is ready"],

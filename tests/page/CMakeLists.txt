@@ -1,0 +1,3 @@
+add_executable(page_scenes page_scenes.c)
+set_target_properties(page_scenes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(page_scenes builder)
