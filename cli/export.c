@@ -174,11 +174,20 @@ static void tell_result(const struct rankline_recording *recording, const char *
     putchar('\n');
 }
 
+/* Results go beside raw/, also when that is the folder that was named. */
+static char *default_place(const struct rankline_recording *recording, const char *name)
+{
+    char *folder = strdupa(recording->directory), *inner = must_format("%s/raw", folder);
+    for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';) folder[--length] = '\0';
+    if (access(inner, F_OK) != 0 && strcmp(basename(folder), "raw") == 0) folder = dirname(folder);
+    free(inner);
+    return must_format("%s/%s", folder, name);
+}
+
 static int export_otf2(const struct request *request, const struct rankline_recording *recording,
                        const struct team *team)
 {
-    char *folder =
-        request->output ? must(strdup(request->output)) : must_format("%s/otf2", recording->directory);
+    char *folder = request->output ? must(strdup(request->output)) : default_place(recording, "otf2");
     /* People name the file that viewers open as often as its folder. */
     const char *chosen = strcmp(basename(strdupa(folder)), ANCHOR) == 0 ? dirname(folder) : folder;
     otf2_export(recording, chosen, request->viewer, team);
@@ -191,10 +200,11 @@ static int export_otf2(const struct request *request, const struct rankline_reco
 
 static int export_perfetto(const struct request *request, const struct rankline_recording *recording)
 {
-    const char *place = request->output ? request->output : recording->directory;
+    const char *given = request->output;
     struct stat status;
-    bool is_folder = stat(place, &status) == 0 && S_ISDIR(status.st_mode);
-    char *path = is_folder ? must_format("%s/" PERFETTO_FILE, place) : must(strdup(place));
+    bool is_folder = given && stat(given, &status) == 0 && S_ISDIR(status.st_mode);
+    char *path = given ? must_format("%s%s", given, is_folder ? "/" PERFETTO_FILE : "")
+                       : default_place(recording, PERFETTO_FILE);
     FILE *file = output_open(path);
     if (file) perfetto_export(recording, file);
     bool written = file && output_close(file);

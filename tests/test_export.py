@@ -23,6 +23,13 @@ def test_default_place_is_printed(tmp_path):
     recording = scene("ring", tmp_path)
     assert rankline("export", recording).stdout == f"{recording}/otf2/traces.otf2\n"
     assert arrows(recording / "otf2") == 20
+    assert rankline("export", f"{recording}/raw/").stdout == f"{recording}/otf2/traces.otf2\n"
+
+
+def test_program_has_the_region_that_scalasca_looks_for(tmp_path):
+    found = events(export(scene("ring", tmp_path)))
+    assert [(e.program_name, *e.program_arguments) for e in found.of("ProgramBegin")] == [("./scene", "ring")] * 2
+    assert ("scene", "./scene ring") in [(region.name, region.canonical_name) for region in found.definitions.regions]
 
 
 def test_polls_continued_calls_metrics_and_odd_requests(tmp_path):

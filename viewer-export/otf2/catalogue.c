@@ -3,8 +3,18 @@
 #include "digest.h"
 #include "must.h"
 #include "survey.h"
+#include "wording.h"
 
-enum { MOST_WORDS = 1024 }; /* the whole command must fit one event */
+/* The command is also the name of a region, so a very long one loses its last words. */
+static uint32_t count_words(const struct rankline_recording *recording)
+{
+    uint32_t count = 0;
+    for (size_t length = 0; count < recording->argument_count; count++) {
+        length += strlen(recording->arguments[count]) + 1;
+        if (length > LONGEST_TEXT) break;
+    }
+    return count;
+}
 
 static void number_regions(struct catalogue *catalogue)
 {
@@ -190,8 +200,7 @@ struct catalogue *catalogue_make(const struct feed *feed, enum otf2_viewer viewe
     catalogue->recording = recording;
     catalogue->viewer = viewer;
     catalogue->world_peers = viewer == VIEWER_VITE || viewer == VIEWER_PIPIT;
-    catalogue->word_count =
-        recording->argument_count < MOST_WORDS ? (uint32_t)recording->argument_count : MOST_WORDS;
+    catalogue->word_count = count_words(recording);
     catalogue->string_count = 1 + catalogue->word_count;
     number_regions(catalogue);
     number_sites(catalogue);

@@ -26,7 +26,7 @@ enum attribute {
 };
 
 /* Regions that stand for no function of the program. */
-enum extra_region { EXTRA_POLLING, EXTRA_CONTINUED, EXTRA_INHERITED, EXTRA_COUNT };
+enum extra_region { EXTRA_POLLING, EXTRA_CONTINUED, EXTRA_INHERITED, EXTRA_PROGRAM };
 
 /* The first groups. Those of `catalogue.groups` follow. */
 enum { GROUP_LOCATIONS, GROUP_SELF, FIRST_LISTED_GROUP };

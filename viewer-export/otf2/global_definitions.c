@@ -151,6 +151,17 @@ static OTF2_RegionRole region_role(const struct rankline_function *function)
     }
 }
 
+/* Score-P defines this beside ProgramBegin, and Scalasca looks for it by both names. */
+static void define_program(struct definer *definer, OTF2_RegionRef region)
+{
+    const char *const *words = definer->recording->arguments;
+    uint32_t count = definer->catalogue->word_count;
+    char command[LONGEST_TEXT + 1] = "", *end = command;
+    for (uint32_t i = 0; i < count; i++) end = stpcpy(stpcpy(end, i ? " " : ""), words[i]);
+    DEFINE(Region, region, STRING(count ? basename(words[0]) : ""), STRING(command), 0,
+           OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_FLAG_NONE, 0, 0, 0);
+}
+
 static void define_regions(struct definer *definer)
 {
     const struct catalogue *catalogue = definer->catalogue;
@@ -172,6 +183,7 @@ static void define_regions(struct definer *definer)
                   OTF2_PARADIGM_MPI);
     define_region(definer, next + EXTRA_INHERITED, "Receives posted earlier", OTF2_REGION_ROLE_ARTIFICIAL,
                   OTF2_PARADIGM_MEASUREMENT_SYSTEM);
+    define_program(definer, next + EXTRA_PROGRAM);
 }
 
 static void define_places(struct definer *definer)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_TEXT = 8192 };
-
 char *export_text(const char *text)
 {
     char *cut = must(strndup(text, LONGEST_TEXT)), *shown;

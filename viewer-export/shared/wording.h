@@ -4,7 +4,9 @@
 
 #include "phrase.h"
 
-/* A copy that is valid UTF-8 on one line, and cut to a length that any reader takes. The caller frees it. */
+enum { LONGEST_TEXT = 8192 };
+
+/* A copy of the first LONGEST_TEXT bytes that is valid UTF-8 on one line. The caller frees it. */
 char *export_text(const char *text);
 
 /* "inner (a.c:12) < outer (b.c:40)". The caller frees it. */
