@@ -1,26 +1,35 @@
-/* Cursors, and the totals of what they walk. */
+/* Cursors. They decode a batch of calls at a time: an analysis takes turns among thousands of them, and each
+ * turn at a decoder starts with all of its state out of the cache. */
 #include "codec.h"
-#include "fold.h"
+#include "cursor_count.h"
 #include "log_scan.h"
 #include "renumber.h"
 
-enum { OPERATION_LIMIT = (1 << 24) - 1, PUBLIC_FLAGS = RANKLINE_CALL_POLLS | RANKLINE_CALL_CONTINUED };
+enum {
+    BATCH_BYTES = 8 << 10,
+    CACHE_LINE = 64,
+    PREFETCH_BYTES = 128,
+    OPERATION_LIMIT = (1 << 24) - 1,
+    PUBLIC_FLAGS = RANKLINE_CALL_POLLS | RANKLINE_CALL_CONTINUED
+};
 
 struct rankline_cursor {
-    struct decoder *decoder; /* NULL between chunks, so that an idle cursor is small */
+    uint8_t *next, *end; /* the calls of the batch that are still to be handed out */
+    struct bytes batch;
+    struct decoder *decoder;    /* NULL before the first chunk and after the last */
+    struct rankline_call *held; /* a row that was decoded while joining, and starts the next call */
     struct rankline_span window;
-    uint64_t time, chunk_end; /* no later row starts before the one or ends after the other */
-    struct renumbering renumbering;
-    struct rankline_call *held; /* a row that was decoded while joining, and belongs to the next call */
+    struct rankline_span chunk; /* no row of this chunk is earlier or later */
+    bool chunk_in_order;        /* its rows are in that span as they come */
     bool counting, on_thread_0, done;
+    struct renumbering renumbering;
     uint64_t reset;
     struct fold fold;
 
     const struct reading *reading;
     uint32_t stream;
     size_t next_chunk, chunk_limit;
-    const struct last_sight *unfinished; /* until it has been handed out */
-    struct bytes joined;
+    const struct last_sight *unfinished;
 };
 
 static const struct stored_frame *chunks_of(const struct rankline_cursor *cursor)
@@ -80,7 +89,7 @@ struct rankline_cursor *rankline_cursor_open_counting(const struct rankline_reco
 
 static void drop_decoder(struct rankline_cursor *cursor)
 {
-    if (cursor->decoder) decoder_destroy(cursor->decoder);
+    decoder_destroy(cursor->decoder);
     cursor->decoder = NULL;
 }
 
@@ -89,12 +98,13 @@ void rankline_cursor_close(struct rankline_cursor *cursor)
     if (!cursor) return;
     drop_decoder(cursor);
     table_free(&cursor->fold.totals);
-    array_free(&cursor->joined);
+    array_free(&cursor->batch);
     free(cursor);
 }
 
 static bool start_chunk(struct rankline_cursor *cursor, const struct stored_frame *chunk)
 {
+    const struct clock_line *clock = &cursor->renumbering.clock;
     struct raw_file log = {.descriptor = -1};
     struct bytes buffer = {0};
     if (!chunk->memory)
@@ -104,13 +114,16 @@ static bool start_chunk(struct rankline_cursor *cursor, const struct stored_fram
     if (!cursor->decoder) cursor->decoder = must(decoder_create());
     bool started = payload && decoder_start(cursor->decoder, &chunk->header, payload);
     array_free(&buffer);
-    cursor->time = later(cursor->time, chunk->span.start);
-    cursor->chunk_end = chunk->span.end;
+    cursor->chunk = chunk->span;
+    cursor->chunk_in_order = chunk->header.end - chunk->header.start < TIME_LIMIT &&
+                             clock_line_unbounded(clock, chunk->header.start) == chunk->span.start &&
+                             clock_line_unbounded(clock, chunk->header.end) == chunk->span.end;
     return started;
 }
 
 /* The first row of the next sound chunk that starts before `limit`. */
-static struct rankline_call *row_of_next_chunk(struct rankline_cursor *cursor, uint64_t limit)
+__attribute__((noinline)) static struct rankline_call *row_of_next_chunk(struct rankline_cursor *cursor,
+                                                                         uint64_t limit)
 {
     while (cursor->next_chunk < cursor->chunk_limit) {
         const struct stored_frame *chunk = &chunks_of(cursor)[cursor->next_chunk++];
@@ -123,64 +136,82 @@ static struct rankline_call *row_of_next_chunk(struct rankline_cursor *cursor, u
     return NULL;
 }
 
-/* The next row, with its times converted. */
 static inline struct rankline_call *next_row(struct rankline_cursor *cursor, uint64_t limit)
 {
     struct rankline_call *row = cursor->decoder ? decoder_next(cursor->decoder) : NULL;
-    if (!row && !(row = row_of_next_chunk(cursor, limit))) return NULL;
+    return row ? row : row_of_next_chunk(cursor, limit);
+}
+
+/* Takes the times of the latest row, in order. */
+static inline uint64_t time_of(struct rankline_cursor *cursor, uint64_t count)
+{
     const struct clock_line *clock = &cursor->renumbering.clock;
-    uint64_t start = later(cursor->time, earlier(clock_line_time(clock, row->start), cursor->chunk_end));
-    uint64_t end = later(start, earlier(clock_line_time(clock, row->end), cursor->chunk_end));
-    row->start = start;
-    row->end = cursor->time = end;
-    return row;
+    if (__builtin_expect(cursor->chunk_in_order, 1)) return (uint64_t)clock_line_unbounded(clock, count);
+    return cursor->chunk.start =
+               later(cursor->chunk.start, earlier(clock_line_time(clock, count), cursor->chunk.end));
 }
 
-static struct rankline_call *append_joined(struct rankline_cursor *cursor, const void *bytes, size_t size)
+/* Room for a call at the end of the batch, which may move. */
+static inline struct rankline_call *room_for(struct rankline_cursor *cursor, size_t operation_count)
 {
-    memcpy(must(array_extend(&cursor->joined, size)), bytes, size);
-    return (struct rankline_call *)cursor->joined.items;
+    size_t size = sizeof(struct rankline_call) + operation_count * sizeof(struct rankline_operation);
+    must_exist(array_reserve(&cursor->batch, cursor->batch.count + size) ? cursor : NULL);
+    return (struct rankline_call *)(cursor->batch.items + cursor->batch.count);
 }
 
-static struct rankline_call *join_rows(struct rankline_cursor *cursor, struct rankline_call *row)
+/* Adds the operations of the rows that continue `row` to its call, at the end of the batch. */
+__attribute__((noinline)) static struct rankline_call *join_rows(struct rankline_cursor *cursor,
+                                                                 struct rankline_call *row)
 {
-    cursor->joined.count = 0;
-    struct rankline_call *call = append_joined(cursor, row, row_size(row));
+    struct rankline_call *call = room_for(cursor, 0);
+    const uint32_t site = row->site;
     while (row->flags & RANKLINE_CALL_SPLIT && (row = next_row(cursor, UINT64_MAX))) {
-        if (!(row->flags & RANKLINE_CALL_CONTINUED) || row->site != call->site ||
-            call->operation_count + row->operation_count > OPERATION_LIMIT) {
+        size_t count = call->operation_count;
+        if (!(row->flags & RANKLINE_CALL_CONTINUED) || row->site != site ||
+            count + row->operation_count > OPERATION_LIMIT) {
             cursor->held = row;
             break;
         }
-        call = append_joined(cursor, row->operations, row->operation_count * sizeof *row->operations);
-        call->operation_count += row->operation_count;
-        call->end = row->end;
+        call = room_for(cursor, count + row->operation_count);
+        call->operation_count += renumber_any_operations(
+            &cursor->renumbering, row, call->flags & RANKLINE_CALL_POLLS, call->operations + count);
+        call->end = time_of(cursor, row->end);
     }
     return call;
 }
 
-static bool before_window(const struct rankline_cursor *cursor, const struct rankline_call *call)
+/* Puts the call that `row` starts at the end of the batch, without yet making it a part of it. */
+static inline struct rankline_call *convert(struct rankline_cursor *cursor, struct rankline_call *row)
+{
+    struct rankline_call *call = room_for(cursor, row->operation_count);
+    unsigned flags = row->flags, count = renumber_operations(&cursor->renumbering, row, call->operations);
+    call->start = time_of(cursor, row->start);
+    call->end = time_of(cursor, row->end);
+    call->site = numbering_get(&cursor->renumbering.sites, row->site);
+    call->flags = flags & PUBLIC_FLAGS;
+    call->operation_count = count;
+    return flags & RANKLINE_CALL_SPLIT ? join_rows(cursor, row) : call;
+}
+
+static inline bool before_window(const struct rankline_cursor *cursor, const struct rankline_call *call)
 {
     return call->start < cursor->window.start && call->end <= cursor->window.start;
 }
 
-static struct rankline_call *last_call(struct rankline_cursor *cursor)
+static void add_unfinished_call(struct rankline_cursor *cursor)
 {
     const struct last_sight *sight = cursor->unfinished;
-    cursor->done = true;
-    drop_decoder(cursor);
-    if (!sight) return NULL;
-    struct rankline_call call = {.start = later(cursor->time, sight->call_start),
-                                 .end = cursor->reading->streams.items[cursor->stream].end,
-                                 .site = sight->position.site,
-                                 .flags = RANKLINE_CALL_UNFINISHED};
-    if (before_window(cursor, &call) || call.start >= cursor->window.end) return NULL;
-    cursor->joined.count = 0;
-    return append_joined(cursor, &call, sizeof call);
+    struct rankline_call *call = room_for(cursor, 0);
+    *call = (struct rankline_call){.start = sight->call_start,
+                                   .end = cursor->reading->streams.items[cursor->stream].end,
+                                   .site = sight->position.site,
+                                   .flags = RANKLINE_CALL_UNFINISHED};
+    if (!before_window(cursor, call) && call->start < cursor->window.end) cursor->batch.count += sizeof *call;
 }
 
 /* Counts the part of a call that lies in the window. Of a run of polls that is a share of them. */
-static void count_cut_call(struct rankline_cursor *cursor, const struct rankline_call *call)
+__attribute__((noinline)) static void count_cut_call(struct rankline_cursor *cursor,
+                                                     const struct rankline_call *call)
 {
     struct rankline_call *cut = memcpy(must(malloc(row_size(call))), call, row_size(call));
     cut->start = later(call->start, cursor->window.start);
@@ -195,97 +226,63 @@ static void count_cut_call(struct rankline_cursor *cursor, const struct rankline
     free(cut);
 }
 
-struct rankline_call *rankline_cursor_next(struct rankline_cursor *cursor)
+static inline void count_call(struct rankline_cursor *cursor, const struct rankline_call *call)
 {
-    if (cursor->done) return NULL;
-    struct rankline_call *call;
-    do {
-        call = cursor->held ? cursor->held : next_row(cursor, cursor->window.end);
-        cursor->held = NULL;
-        if (!call || call->start >= cursor->window.end) return last_call(cursor);
-        if (call->flags & RANKLINE_CALL_SPLIT) call = join_rows(cursor, call);
-    } while (before_window(cursor, call));
-    if (call->flags & ~PUBLIC_FLAGS) call->flags &= PUBLIC_FLAGS;
-    renumber_call(&cursor->renumbering, call);
-    if (!cursor->counting || call->start < cursor->reset) return call;
     if (call->start < cursor->window.start || call->end > cursor->window.end)
         count_cut_call(cursor, call);
     else
         fold_call(&cursor->fold, call, cursor->on_thread_0);
+}
+
+static void fill_batch(struct rankline_cursor *cursor)
+{
+    /* The last eighth is for the call that fills it, so that it seldom has to grow. */
+    must_exist(array_reserve(&cursor->batch, BATCH_BYTES) ? cursor : NULL);
+    while (cursor->batch.count < BATCH_BYTES - BATCH_BYTES / 8) {
+        struct rankline_call *row = cursor->held ? cursor->held : next_row(cursor, cursor->window.end);
+        cursor->held = NULL;
+        const struct rankline_call *call = row ? convert(cursor, row) : NULL;
+        if (!call || call->start >= cursor->window.end) {
+            cursor->done = true;
+            drop_decoder(cursor);
+            if (cursor->unfinished) add_unfinished_call(cursor);
+            return;
+        }
+        if (before_window(cursor, call)) continue;
+        if (cursor->counting && call->start >= cursor->reset) count_call(cursor, call);
+        cursor->batch.count += row_size(call);
+    }
+}
+
+/* False at the end. */
+__attribute__((noinline)) static bool next_batch(struct rankline_cursor *cursor)
+{
+    cursor->batch.count = 0;
+    if (!cursor->done) fill_batch(cursor);
+    if (!cursor->batch.count) array_free(&cursor->batch);
+    cursor->next = cursor->batch.items;
+    cursor->end = cursor->next ? cursor->next + cursor->batch.count : NULL;
+    return cursor->next != NULL;
+}
+
+struct rankline_call *rankline_cursor_next(struct rankline_cursor *cursor)
+{
+    if (cursor->next == cursor->end && !next_batch(cursor)) return NULL;
+    struct rankline_call *call = (struct rankline_call *)cursor->next;
+    cursor->next += row_size(call);
+    __builtin_prefetch(cursor->next + PREFETCH_BYTES);
+    __builtin_prefetch(cursor->next + PREFETCH_BYTES + CACHE_LINE);
     return call;
 }
 
-static void add_counted(struct fold *fold, struct rankline_cursor *cursor)
+uint32_t cursor_counted_stream(const struct rankline_cursor *cursor)
 {
-    while (rankline_cursor_next(cursor)) continue;
+    return cursor && cursor->counting ? cursor->stream : UINT32_MAX;
+}
+
+void cursor_count_rest(struct rankline_cursor *cursor, struct fold *fold)
+{
+    while (next_batch(cursor)) continue;
     TABLE_EACH(total, &cursor->fold.totals) fold_total(fold, total);
     fold->failed |= cursor->fold.failed;
-}
-
-/* What the tracer folded has no times, so it is in no window but the whole run. */
-static void add_folded(struct fold *fold, const struct reading *reading, uint32_t rank)
-{
-    const struct rank_source *source = &reading->rank_sources[rank];
-    if (!source->has_totals || !reading->ranks[rank].selected || reading_has_window(reading)) return;
-    const struct renumbering renumbering = renumbering_of(reading, rank);
-    struct raw_file log = raw_open_rank(reading, rank, "log");
-    struct bytes content = {0};
-    const struct totals_image *image =
-        log_unpack(&log, &source->totals, &content) ? log_totals_image(&content) : NULL;
-    for (uint32_t i = 0; image && i < image->count; i++) {
-        struct rankline_total total = image->totals[i];
-        if (renumber_total(&renumbering, &total)) fold_total(fold, &total);
-    }
-    array_free(&content);
-    raw_close(&log);
-}
-
-static int compare_totals(const void *one, const void *other)
-{
-    const struct rankline_total *a = one, *b = other;
-    if (a->family != b->family) return a->family < b->family ? -1 : 1;
-    if (a->subject != b->subject) return a->subject < b->subject ? -1 : 1;
-    return (a->key > b->key) - (a->key < b->key);
-}
-
-static struct rankline_total *sorted_totals(struct fold *fold, size_t *count)
-{
-    struct rankline_total *totals =
-        must(fold->failed ? NULL : calloc(fold->totals.count + 1, sizeof *totals));
-    *count = 0;
-    TABLE_EACH(total, &fold->totals) totals[(*count)++] = *total;
-    qsort(totals, *count, sizeof *totals, compare_totals);
-    table_free(&fold->totals);
-    return totals;
-}
-
-struct rankline_total *rankline_totals_counted(const struct rankline_recording *recording, uint32_t rank,
-                                               struct rankline_cursor *const *cursors, size_t cursor_count,
-                                               size_t *count)
-{
-    struct fold fold = {0};
-    if (rank >= recording->rank_count) return sorted_totals(&fold, count);
-    uint32_t first = recording->ranks[rank].first_stream, stream_count = recording->ranks[rank].stream_count;
-    bool *counted = must(calloc(stream_count, sizeof *counted));
-    for (size_t i = 0; i < cursor_count; i++) {
-        uint32_t stream = cursors[i] && cursors[i]->counting ? cursors[i]->stream - first : UINT32_MAX;
-        if (stream >= stream_count || counted[stream]) continue;
-        counted[stream] = true;
-        add_counted(&fold, cursors[i]);
-    }
-    for (uint32_t stream = 0; stream < stream_count; stream++) {
-        if (counted[stream]) continue;
-        struct rankline_cursor *cursor = rankline_cursor_open_counting(recording, first + stream);
-        add_counted(&fold, cursor);
-        rankline_cursor_close(cursor);
-    }
-    free(counted);
-    add_folded(&fold, reading_of(recording), rank);
-    return sorted_totals(&fold, count);
-}
-
-struct rankline_total *rankline_totals(const struct rankline_recording *recording, uint32_t rank,
-                                       size_t *count)
-{
-    return rankline_totals_counted(recording, rank, NULL, 0, count);
 }

@@ -73,6 +73,7 @@ static void settle_stream(struct reading *reading, const struct renumbering *ren
     settle_sight(renumbering, source->sight, rank_end);
     stream->position = &source->sight->position;
     if (!stream->position->in_call) return;
+    source->sight->call_start = later(source->sight->call_start, time);
     if (!source->chunk_count) stream->start = source->sight->call_start;
     stream->end = later(stream->end, rank_end);
 }

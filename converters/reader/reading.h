@@ -59,9 +59,14 @@ struct clock_line {
 enum { SLOPE_BITS = 50 };
 #define TIME_LIMIT ((int64_t)1 << 62)
 
+static inline __int128 clock_line_unbounded(const struct clock_line *line, uint64_t count)
+{
+    return line->time + ((__int128)(int64_t)(count - line->count) * line->slope >> SLOPE_BITS);
+}
+
 static inline uint64_t clock_line_time(const struct clock_line *line, uint64_t count)
 {
-    __int128 time = line->time + ((__int128)(int64_t)(count - line->count) * line->slope >> SLOPE_BITS);
+    __int128 time = clock_line_unbounded(line, count);
     return time < 0 ? 0 : time > TIME_LIMIT ? TIME_LIMIT : (uint64_t)time;
 }
 

@@ -1,20 +1,30 @@
 #include "renumber.h"
 
-enum { SIZE_CLASS_LIMIT = 32, BYTES_CLASS_LIMIT = 64, COLLECTIVE_LIMIT = RANKLINE_COLLECTIVE_COUNT - 1 };
-
-/* The highest variant of each kind of operation. */
-static const uint8_t variant_limits[RANKLINE_OP_COUNT] = {
-    [RANKLINE_OP_CANCELLED] = RANKLINE_OP_COUNT - 1,  [RANKLINE_OP_COLLECTIVE] = COLLECTIVE_LIMIT,
-    [RANKLINE_OP_COLLECTIVE_POST] = COLLECTIVE_LIMIT, [RANKLINE_OP_COLLECTIVE_DONE] = COLLECTIVE_LIMIT,
-    [RANKLINE_OP_ACCESS] = RANKLINE_COMPARE_AND_SWAP, [RANKLINE_OP_ACCESS_DONE] = RANKLINE_COMPARE_AND_SWAP,
-    [RANKLINE_OP_SYNCHRONISE] = RANKLINE_WAIT,        [RANKLINE_OP_IO] = RANKLINE_IO_METADATA,
-    [RANKLINE_OP_IO_DONE] = RANKLINE_IO_METADATA};
-
-/* The kinds whose last eight bytes are `received`, and not a tag and a site. */
 enum {
-    KINDS_WITH_RECEIVED =
-        1 << RANKLINE_OP_COLLECTIVE | 1 << RANKLINE_OP_COLLECTIVE_DONE | 1 << RANKLINE_OP_ACCESS
+    BYTES_CLASS_LIMIT = 64,
+    COLLECTIVE_VARIANTS = RANKLINE_COLLECTIVE_COUNT,
+    ACCESS_VARIANTS = RANKLINE_COMPARE_AND_SWAP + 1,
+    IO_VARIANTS = RANKLINE_IO_METADATA + 1
 };
+
+const struct operation_rule operation_rules[UINT8_MAX + 1] = {
+    [RANKLINE_OP_SEND] = {1, true, 0},
+    [RANKLINE_OP_RECEIVE] = {1, true, 0},
+    [RANKLINE_OP_RECEIVE_POST] = {1, true, 0},
+    [RANKLINE_OP_SEND_DONE] = {1, true, 0},
+    [RANKLINE_OP_CANCELLED] = {RANKLINE_OP_COUNT, true, 0},
+    [RANKLINE_OP_PROBE] = {1, true, 0},
+    [RANKLINE_OP_COLLECTIVE] = {COLLECTIVE_VARIANTS, false, RANKLINE_FLAG_NONBLOCKING},
+    [RANKLINE_OP_COLLECTIVE_POST] = {COLLECTIVE_VARIANTS, true, 0},
+    [RANKLINE_OP_COLLECTIVE_DONE] = {COLLECTIVE_VARIANTS, false, 0},
+    [RANKLINE_OP_CREATE] = {1, true, 0},
+    [RANKLINE_OP_DESTROY] = {1, true, 0},
+    [RANKLINE_OP_ACCESS] = {ACCESS_VARIANTS, false, 0},
+    [RANKLINE_OP_ACCESS_DONE] = {ACCESS_VARIANTS, true, 0},
+    [RANKLINE_OP_SYNCHRONISE] = {RANKLINE_WAIT + 1, true, 0},
+    [RANKLINE_OP_IO] = {IO_VARIANTS, true, 0},
+    [RANKLINE_OP_IO_DONE] = {IO_VARIANTS, true, 0},
+    [RANKLINE_OP_ERROR] = {1, true, 0}};
 
 struct renumbering renumbering_of(const struct reading *reading, uint32_t rank)
 {
@@ -27,7 +37,7 @@ struct renumbering renumbering_of(const struct reading *reading, uint32_t rank)
                                 (int32_t)reading->public.rank_count};
 }
 
-static inline int32_t valid_peer(const struct renumbering *renumbering, int32_t peer)
+static int32_t valid_peer(const struct renumbering *renumbering, int32_t peer)
 {
     return peer >= RANKLINE_PEER_THIS_GROUP && peer < renumbering->rank_count ? peer : RANKLINE_PEER_OUTSIDE;
 }
@@ -50,49 +60,41 @@ static void renumber_measurement(const struct renumbering *renumbering, struct r
     }
 }
 
-static inline bool renumber_operation(const struct renumbering *renumbering,
-                                      struct rankline_operation *operation, bool in_polls)
-{
-    unsigned kind = operation->kind;
-    if (kind >= RANKLINE_OP_COUNT || (kind == RANKLINE_OP_POLLS) != in_polls) return false;
-    if (operation->variant > variant_limits[kind]) operation->variant = 0;
-    if (operation->size_class > SIZE_CLASS_LIMIT) operation->size_class = 0;
-    if (kind >= RANKLINE_OP_POLLS) {
-        renumber_measurement(renumbering, operation);
-        return true;
-    }
-    operation->object = numbering_get(&renumbering->objects, operation->object);
-    operation->peer = valid_peer(renumbering, operation->peer);
-    if (!(KINDS_WITH_RECEIVED >> kind & 1))
-        operation->posted_site = numbering_get(&renumbering->sites, operation->posted_site);
-    return true;
-}
-
 /* Whether a non-blocking collective lacks the post that is promised to follow it. */
-static inline bool lacks_post(const struct rankline_operation *operation,
-                              const struct rankline_operation *end)
+static bool lacks_post(const struct rankline_operation *operation, const struct rankline_operation *end)
 {
     return operation->kind == RANKLINE_OP_COLLECTIVE && operation->flags & RANKLINE_FLAG_NONBLOCKING &&
            (operation + 1 == end || operation[1].kind != RANKLINE_OP_COLLECTIVE_POST);
 }
 
-void renumber_call(const struct renumbering *renumbering, struct rankline_call *call)
+uint32_t renumber_any_operations(const struct renumbering *renumbering, const struct rankline_call *row,
+                                 bool in_polls, struct rankline_operation *to)
 {
-    struct rankline_operation *kept = call->operations, *end = kept + call->operation_count;
-    bool in_polls = call->flags & RANKLINE_CALL_POLLS;
-    call->site = numbering_get(&renumbering->sites, call->site);
-    for (struct rankline_operation *operation = kept; operation < end; operation++) {
-        if (!renumber_operation(renumbering, operation, in_polls) || lacks_post(operation, end)) continue;
-        if (kept != operation) *kept = *operation;
-        kept++;
+    const struct rankline_operation *first = to, *end = row->operations + row->operation_count;
+    for (const struct rankline_operation *from = row->operations; from < end; from++) {
+        unsigned kind = from->kind;
+        if (kind >= RANKLINE_OP_COUNT || (kind == RANKLINE_OP_POLLS) != in_polls || lacks_post(from, end))
+            continue;
+        *to = *from;
+        if (to->variant >= operation_rules[kind].variants) to->variant = 0;
+        if (to->size_class > SIZE_CLASS_LIMIT) to->size_class = 0;
+        if (kind >= RANKLINE_OP_POLLS) {
+            renumber_measurement(renumbering, to);
+        } else {
+            to->object = numbering_get(&renumbering->objects, to->object);
+            to->peer = valid_peer(renumbering, to->peer);
+        }
+        if (operation_rules[kind].has_site)
+            to->posted_site = numbering_get(&renumbering->sites, to->posted_site);
+        to++;
     }
-    if (kept != end) call->operation_count = kept - call->operations;
+    return to - first;
 }
 
 bool renumber_intent(const struct renumbering *renumbering, struct rankline_intent *intent)
 {
     if (intent->kind >= RANKLINE_OP_ERROR) return false;
-    if (intent->variant > variant_limits[intent->kind]) intent->variant = 0;
+    if (intent->variant >= operation_rules[intent->kind].variants) intent->variant = 0;
     intent->object = numbering_get(&renumbering->objects, intent->object);
     intent->peer = valid_peer(renumbering, intent->peer);
     return true;
@@ -102,7 +104,8 @@ static bool valid_variant(const struct rankline_total *total)
 {
     if (total->family == RANKLINE_TOTAL_FILE) return total->variant <= RANKLINE_IO_METADATA;
     if (total->kind == RANKLINE_OP_RECEIVE) return total->variant <= 1;
-    return total->kind == RANKLINE_OP_ERROR || total->variant <= variant_limits[total->kind];
+    return total->kind == RANKLINE_OP_ERROR || !total->variant ||
+           total->variant < operation_rules[total->kind].variants;
 }
 
 bool renumber_total(const struct renumbering *renumbering, struct rankline_total *total)

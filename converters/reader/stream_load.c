@@ -151,6 +151,12 @@ static void seal_open_rows(struct gathering *gathering, struct own_stream *strea
                            const struct slot_copy *copy)
 {
     struct reading *reading = gathering->reading;
+    /* The encoder has a table by site, which a damaged number must not blow up. */
+    for (size_t at = 0; at < copy->rows.count;) {
+        struct rankline_call *row = (void *)(copy->rows.items + at);
+        row->site = earlier(row->site, gathering->source->sites.count + 1);
+        at += row_size(row);
+    }
     if (!reading->encoder) reading->encoder = must(encoder_create());
     struct frame_header header = {
         .stream = stream->key, .stream_kind = stream->kind, .sequence = copy->slot->commit >> 32};
