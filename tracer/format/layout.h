@@ -90,7 +90,8 @@ struct live_header {
 };
 
 struct live_region {
-    uint32_t region, unused;
+    uint32_t region;
+    uint32_t unrecorded; /* it began during a pause, and has no rows */
     uint64_t start;
     uint64_t inside; /* the slot's `inside` when the region began */
 };
@@ -102,7 +103,7 @@ struct live_slot {
     uint32_t stream_kind;
     /* Of `rows`. Rows without RANKLINE_CALL_UNTRACED are stale if the log has this stream and sequence, or
      * if the totals say so. Rows with that flag are stale only if the totals say so. */
-    uint64_t commit;
+    uint64_t commit; /* a last row of polls may reach one operation past it, and is then whole */
     uint64_t inside; /* clock counts in MPI calls so far */
     /* The latest call. It is over, whatever `in_call` says, if the last row ends after `start`. */
     uint64_t start;

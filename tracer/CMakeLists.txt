@@ -1,0 +1,10 @@
+# An object library, so that constructors and exported functions stay in although nothing refers to them.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+find_path(LIBUNWIND_INCLUDE_DIR libunwind.h REQUIRED)
+add_library(tracer OBJECT ${sources})
+target_include_directories(tracer PUBLIC .)
+target_include_directories(tracer SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_link_libraries(tracer PUBLIC format settings Threads::Threads ${CMAKE_DL_LIBS})
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/resources/CMakeLists.txt)
+  add_subdirectory(resources)
+endif()

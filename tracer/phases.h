@@ -1,0 +1,11 @@
+/* User regions (rankline/regions.h), as the rest of the tracer needs them. */
+#ifndef PHASES_H
+#define PHASES_H
+
+/* Begins the regions that the calling thread opened before the recording started. */
+void phases_start(void);
+
+/* Ends the calling thread's open regions. */
+void phases_end_all(void);
+
+#endif

@@ -1,0 +1,92 @@
+#include "sites.h"
+
+#include "digest.h"
+#include "guard.h"
+#include "modules.h"
+#include "notebook.h"
+#include "table.h"
+#include <dlfcn.h>
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+struct known_site {
+    uint64_t key;
+    site_word word;
+};
+
+static const struct settings *settings;
+static bool nothing_traced;
+static TABLE(struct known_site) by_address, by_module;
+static __typeof__(&unw_backtrace) take_backtrace;
+
+void sites_start(const struct settings *chosen, bool all_untraced)
+{
+    nothing_traced = all_untraced;
+    settings = chosen;
+    if (settings->stack_depth <= 1) return;
+    /* Local, because libunwind also defines the C++ unwinder's functions and must not replace them. */
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    if (library) take_backtrace = (__typeof__(take_backtrace))dlsym(library, "unw_backtrace");
+    if (!take_backtrace) notebook_fact(FACT_OF_RUN, "stack_error", dlerror());
+}
+
+size_t sites_unwind(uintptr_t caller, uintptr_t *frames)
+{
+    /* The frames between here and the caller are ours and a Fortran binding's. Each thread learns how many.
+     */
+    enum { OWN_FRAME_LIMIT = 12 };
+    static THREAD_LOCAL int own_frames;
+    frames[0] = caller;
+    if (!take_backtrace) return 1;
+    void *stack[OWN_FRAME_LIMIT + STACK_DEPTH_LIMIT];
+    int depth = (int)settings->stack_depth, first, count;
+    for (int allowed = own_frames;; allowed = OWN_FRAME_LIMIT) {
+        guard_depth++;
+        count = take_backtrace(stack, allowed + depth);
+        guard_depth--;
+        for (first = 0; first < count && (uintptr_t)stack[first] != caller;) first++;
+        if ((first < count && first <= allowed) || allowed == OWN_FRAME_LIMIT) break;
+    }
+    if (first == count || first > OWN_FRAME_LIMIT) return 1;
+    if (first > own_frames) own_frames = first;
+    if (depth > count - first) depth = count - first;
+    for (int i = 1; i < depth; i++) frames[i] = (uintptr_t)stack[first + i];
+    return depth;
+}
+
+uint64_t sites_key(const struct function *function, const uintptr_t *frames, size_t count)
+{
+    uint64_t key = site_key(function, frames[0]);
+    return count == 1 ? key : digest_bytes(frames, count * sizeof *frames, key);
+}
+
+static site_word define(const struct function *function, const uintptr_t *addresses, size_t count)
+{
+    struct note_frame frames[STACK_DEPTH_LIMIT];
+    for (size_t i = 0; i < count; i++) frames[i] = modules_locate(addresses[i]);
+    uint64_t key = digest_bytes(frames, count * sizeof *frames, (uintptr_t)function);
+    struct known_site *known = table_put(&by_module, &key);
+    if (!known || known->word) return known ? known->word : 0;
+
+    struct note_site note = {by_module.count, function->role, count};
+    NOTE(NOTE_SITE, PIECE(note), {frames, count * sizeof *frames}, piece_text(function->name));
+    bool untraced = nothing_traced || (function->role < RANKLINE_ROLE_REGION &&
+                                       settings_exclude_function(settings, function->name));
+    return known->word = note.site | (site_word)(untraced ? RANKLINE_CALL_UNTRACED : 0) << 32;
+}
+
+site_word sites_find(const struct function *function, const uintptr_t *frames, size_t count)
+{
+    LOCKED;
+    if (count > STACK_DEPTH_LIMIT) count = STACK_DEPTH_LIMIT;
+    uint64_t key = sites_key(function, frames, count);
+    struct known_site *known = table_put(&by_address, &key);
+    if (known && !known->word) known->word = define(function, frames, count);
+    return known ? known->word : 0;
+}
+
+void sites_forget_addresses(void)
+{
+    LOCKED;
+    table_free(&by_address);
+}
