@@ -307,7 +307,7 @@ static void close_thread(void *context, const struct replay_event *event)
 struct replay_observer account_observer(struct account *account)
 {
     return (struct replay_observer){
-        .context = account, .enter = enter, .leave = leave, .close = close_thread};
+        .context = account, .enter = enter, .leave = leave, .close = close_thread, .roughly_in_order = true};
 }
 
 static void find_span(struct account *account)

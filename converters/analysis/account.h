@@ -86,7 +86,6 @@ struct thread {
     uint32_t poll_site;
     ARRAY(struct sampled) samples;
 
-    uint64_t small_waits; /* not yet charged */
     uint64_t useful, spinning;
     uint64_t clock, interval_end;
     size_t interval;
@@ -131,7 +130,9 @@ struct account {
 
     struct comparison_of_paths *site_comparisons;
     ARRAY(uint32_t) late_steps;
-    uint64_t waits, effort;
+    uint64_t waits; /* those that were charged */
+    uint64_t waiting, uncharged;
+    uint64_t effort; /* how many steps comparisons may still take */
 
     uint32_t *sampled_functions; /* by site: the first sample site with its function, or 0 */
     numbers function_numbers;    /* by the digest of a name */

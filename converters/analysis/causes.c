@@ -6,9 +6,10 @@
 #include <math.h>
 
 enum {
-    /* In a long run, small waits are saved up and charged together, as the last of them is. */
+    /* Past this many waits, every so much of the waiting is sampled, which keeps large waits exact enough and
+     * small ones right on average. The interval grows with the waiting so far. */
     WAITS_CHARGED_SINGLY = 10000,
-    SMALLEST_CHARGE_NS = 20000,
+    SAMPLES_OF_ALL_WAITING = 20011,
     STEPS_ALWAYS_COMPARED = 64
 };
 
@@ -88,14 +89,25 @@ static uint32_t share_out(struct account *account, double scale, enum wait_kind 
     return origin;
 }
 
+/* How much waiting this wait stands for. */
+static uint64_t take_sample(struct account *account, uint64_t wait)
+{
+    account->waiting += wait;
+    if (account->waits < WAITS_CHARGED_SINGLY) return wait;
+    uint64_t interval = account->waiting / SAMPLES_OF_ALL_WAITING + 1;
+    if (wait >= interval) return wait;
+    account->uncharged += wait;
+    if (account->uncharged < interval) return 0;
+    account->uncharged -= interval;
+    return interval;
+}
+
 void causes_charge(struct account *account, struct thread *thread, uint32_t late, uint64_t wait,
                    enum wait_kind kind)
 {
     thread->origin = account->steps.items[late].origin;
-    thread->small_waits += wait;
-    if (account->waits >= WAITS_CHARGED_SINGLY && thread->small_waits < SMALLEST_CHARGE_NS) return;
-    double charge = (double)thread->small_waits, explained = 0, largest = 0;
-    thread->small_waits = 0;
+    double charge = (double)take_sample(account, wait), explained = 0, largest = 0;
+    if (charge <= 0) return;
     account->waits++;
     uint32_t cut = compare_paths(account, late, thread->path);
     ARRAY_EACH(number, &account->late_steps) {

@@ -210,8 +210,7 @@ static bool settle_first(struct replay *replay, struct mailbox *mailbox, struct 
         return false;
     } else if (turns_out_cancelled(replay, receive)) {
         drop(replay, receive);
-    } else if (send->cancelled ||
-               (!(receive->completed && !send->next) && turns_out_cancelled(replay, send))) {
+    } else if (turns_out_cancelled(replay, send)) {
         drop(replay, send);
     } else if (misfits(replay, send, receive)) {
         drop(replay, mailbox->filtered && send->next ? send : receive);

@@ -57,6 +57,12 @@ static struct membership *membership_of(const struct replay *replay, uint32_t ob
     return membership;
 }
 
+bool collective_is_loose(const struct replay *replay, const struct rankline_operation *operation)
+{
+    return operation->variant >= RANKLINE_COLLECTIVE_COUNT || !RULES[operation->variant].strict ||
+           membership_of(replay, operation->object)->two_sided;
+}
+
 static void tell_incomplete(struct replay *replay, const struct gathering *gathering)
 {
     const struct membership *membership = &replay->memberships[gathering->key.object];
@@ -129,10 +135,11 @@ static enum pattern pattern_of(const struct rankline_operation *operation, uint3
 static bool await_members(struct replay *replay, struct lane *lane, struct membership *membership,
                           bool strict)
 {
+    if (lane->early) return true;
     if (membership->astray) return false;
     uint32_t host = replay->recording->host_count > 1 ? UINT32_MAX : lane->mailbox->host;
     uint64_t tolerance = replay_tolerance(replay, lane, host, strict && !replay->interrupted);
-    if (!strict && lane->call->end - lane->call->start <= 2 * tolerance) return false;
+    if (!strict && !replay_outlasts_error(replay, lane, host)) return false;
     if (replay_postpone(replay, lane, host, tolerance)) return true;
     membership->astray = strict;
     return false;
@@ -143,6 +150,7 @@ static void note_entries(struct replay *replay, struct lane *lane, const struct 
 {
     const struct replay_stamp *stamp = pattern == FOR_ROOT ? &gathering->root : &gathering->last;
     struct replay_ideal needs = pattern == FOR_ROOT ? stamp->ideal : gathering->ideal;
+    if (!strict && !replay_may_have_waited(replay, lane, stamp)) return;
     if (strict) replay_ends_after(replay, lane, stamp);
     if (gathering->variant == RANKLINE_BARRIER) needs.unbarred = 0;
     /* Where it is not known who depends on whom, only a member that was seen to wait is held to it. */

@@ -16,21 +16,44 @@ void match_forget(struct replay *replay, uint32_t rank, uint64_t time)
     match_flush(replay, rank, time);
 }
 
-static void open_request(struct replay *replay, struct lane *lane, struct request opened)
+static inline struct request *open_request(struct replay *replay, struct lane *lane, uint64_t number)
 {
-    struct request *request = must(table_put(&lane->mailbox->requests, &opened.key));
+    struct request *request = must(table_put(&lane->mailbox->requests, &number));
     /* The number is in use only if the end of its last request is not in the trace. */
     forget_request(replay, request);
-    *request = opened;
+    request->side = NULL;
+    request->ordinal = 0;
+    return request;
 }
 
-static struct request close_request(struct lane *lane, uint64_t number)
+static void open_collective(struct replay *replay, struct lane *lane, const struct rankline_operation *post)
+{
+    struct request *request = open_request(replay, lane, post->request);
+    request->object = post[-1].object;
+    request->ordinal = post[-1].ordinal;
+}
+
+/* Returns the side of a request, or NULL. */
+static inline struct side *close_request(struct replay *replay, struct lane *lane, uint64_t number)
 {
     const struct request *request = table_find(&lane->mailbox->requests, &number);
-    if (!request) return (struct request){0};
-    struct request closed = *request;
+    if (!request) return NULL;
+    struct side *side = request->side;
+    if (!side) forget_request(replay, request);
     table_remove(&lane->mailbox->requests, request);
-    return closed;
+    return side;
+}
+
+/* Returns the ordinal of a non-blocking collective, or 0. */
+static uint32_t close_collective(struct replay *replay, struct lane *lane,
+                                 const struct rankline_operation *done)
+{
+    const struct request *request = table_find(&lane->mailbox->requests, &(uint64_t){done->request});
+    if (!request) return 0;
+    uint32_t ordinal = request->object == done->object ? request->ordinal : 0;
+    if (!ordinal) forget_request(replay, request);
+    table_remove(&lane->mailbox->requests, request);
+    return ordinal;
 }
 
 static struct side *new_side(struct replay *replay, const struct lane *lane, uint32_t at)
@@ -63,7 +86,7 @@ static struct side *post(struct replay *replay, struct lane *lane, uint32_t at)
 {
     struct side *side = new_side(replay, lane, at);
     uint32_t request = lane->call->operations[at].request;
-    if (request) open_request(replay, lane, (struct request){.key = request, .side = side});
+    if (request) open_request(replay, lane, request)->side = side;
     match_enqueue(replay, side);
     if (!side->sends)
         lane->mailbox->last_post = side->stamp.time;
@@ -72,10 +95,11 @@ static struct side *post(struct replay *replay, struct lane *lane, uint32_t at)
     return request ? NULL : side;
 }
 
-void match_enter(struct replay *replay, struct lane *lane)
+bool match_enter(struct replay *replay, struct lane *lane)
 {
     const struct rankline_call *call = lane->call;
     if (!array_reserve(&lane->subjects, call->operation_count)) must(NULL);
+    bool follows_up = lane->event.role != RANKLINE_ROLE_POINT_TO_POINT;
     for (uint32_t at = 0; at < call->operation_count; at++) {
         const struct rankline_operation *operation = &call->operations[at];
         struct side *side = NULL;
@@ -87,11 +111,12 @@ void match_enter(struct replay *replay, struct lane *lane)
             collective_enter(replay, lane, operation);
         else if (operation->kind == RANKLINE_OP_COLLECTIVE_POST && at &&
                  operation[-1].kind == RANKLINE_OP_COLLECTIVE)
-            open_request(
-                replay, lane,
-                (struct request){operation->request, NULL, operation[-1].object, operation[-1].ordinal});
+            open_collective(replay, lane, operation);
         lane->subjects.items[at] = (struct subject){.side = side};
+        follows_up |=
+            side || (operation->kind != RANKLINE_OP_SEND && operation->kind != RANKLINE_OP_RECEIVE_POST);
     }
+    return follows_up;
 }
 
 static bool can_have_posted(const struct side *side, const struct rankline_operation *receive)
@@ -107,7 +132,7 @@ static struct side *end_receive(struct replay *replay, struct lane *lane, uint32
 {
     const struct rankline_operation *operation = &lane->call->operations[at];
     struct side *side =
-        operation->request ? close_request(lane, operation->request).side : lane->subjects.items[at].side;
+        operation->request ? close_request(replay, lane, operation->request) : lane->subjects.items[at].side;
     if (side && operation->request && (operation->flags & RANKLINE_FLAG_RELEASED)) {
         match_release(replay, side);
         return NULL;
@@ -139,7 +164,7 @@ static struct side *end_receive(struct replay *replay, struct lane *lane, uint32
 static struct side *end_request(struct replay *replay, struct lane *lane,
                                 const struct rankline_operation *operation)
 {
-    struct side *side = close_request(lane, operation->request).side;
+    struct side *side = close_request(replay, lane, operation->request);
     if (!side) return NULL;
     if (operation->kind == RANKLINE_OP_CANCELLED) match_cancel(replay, side);
     side->decided = true;
@@ -163,14 +188,7 @@ void match_begin_leaving(struct replay *replay, struct lane *lane)
         case RANKLINE_OP_COLLECTIVE:
             if (!(operation->flags & RANKLINE_FLAG_NONBLOCKING)) subject->ordinal = operation->ordinal;
             break;
-        case RANKLINE_OP_COLLECTIVE_DONE: {
-            struct request request = close_request(lane, operation->request);
-            if (request.ordinal && request.object == operation->object)
-                subject->ordinal = request.ordinal;
-            else
-                forget_request(replay, &request);
-            break;
-        }
+        case RANKLINE_OP_COLLECTIVE_DONE: subject->ordinal = close_collective(replay, lane, operation); break;
         default: break;
         }
     }
@@ -185,6 +203,7 @@ static uint64_t wait_start(const struct lane *lane)
 static bool await_peer(struct replay *replay, struct lane *lane, int32_t peer, bool required)
 {
     if ((uint32_t)peer >= replay->recording->rank_count || !replay->mailboxes[peer].open_lanes) return false;
+    if (lane->early) return true;
     const struct mailbox *other = &replay->mailboxes[peer];
     bool sure = required && !other->interrupted && !lane->mailbox->interrupted;
     return replay_postpone(replay, lane, other->host, replay_tolerance(replay, lane, other->host, sure));
@@ -198,16 +217,18 @@ static void note_other(struct replay *replay, struct lane *lane, const struct si
         replay_ends_after(replay, lane, &other->stamp);
         raise_ideal(&lane->event.needs, other->stamp.ideal);
     }
+    if (other->stamp.time <= wait_start(lane)) return;
     if (other->sends)
         holdups_note(holdups, &other->stamp, WAIT_LATE_SENDER);
-    else if (other->stamp.time > holdups->receiver.time)
+    else if (other->stamp.time > holdups->receiver.time &&
+             (required || replay_may_have_waited(replay, lane, &other->stamp)))
         holdups->receiver = other->stamp;
 }
 
 static bool find_send(struct replay *replay, struct lane *lane, struct side *receive, bool keep)
 {
     struct envelope envelope = {receive->envelope.object, receive->sender, receive->tag, 0};
-    match_settle(replay, receive->receiver, envelope, receive);
+    if (receive->queued) match_settle(replay, receive->receiver, envelope, receive);
     if (receive->partner) {
         note_other(replay, lane, receive->partner, true);
         return true;
@@ -226,15 +247,15 @@ static bool find_receive(struct replay *replay, struct lane *lane, struct side *
         /* A receive whose post was lost may still turn up and come first. */
         if (receiver->interrupted) {
             receive = match_foresee(replay, send);
-        } else if (send->synchronous || receiver->last_post > wait_start(lane)) {
+        } else if (send->synchronous || receiver->last_post > wait_start(lane) ||
+                   (lane->early && !receiver->wildcards && !replay->may_cancel)) {
             match_settle(replay, send->receiver, send->envelope, send);
             receive = send->partner;
         }
         /* A long send may have waited for a receive that the error of the clocks puts just after it. */
         if (!receive &&
-            (send->synchronous || (receiver->host != lane->mailbox->host &&
-                                   lane->call->end - wait_start(lane) >
-                                       2 * replay_tolerance(replay, lane, receiver->host, false))))
+            (send->synchronous || lane->early ||
+             (receiver->host != lane->mailbox->host && replay_outlasts_error(replay, lane, receiver->host))))
             return !await_peer(replay, lane, (int32_t)send->receiver, send->synchronous);
     }
     if (receive) note_other(replay, lane, receive, send->synchronous);

@@ -12,6 +12,9 @@ enum {
     HOST_SKEW_NS = 100000,
     /* A host's clock may be out by this much, and by a thousandth of the run so far. */
     CLOCK_ERROR_NS = 100000000,
+    /* How many calls a lane may do in one turn, and how many streams its rank may have for that. */
+    LONGEST_LEAD = 16,
+    MOST_STREAMS_TO_LEAD = 16,
     PROGRESS_CALLS = 65536,
     LANE_PHASE_BITS = 2
 };
@@ -57,6 +60,7 @@ static inline void schedule_host(struct replay *replay, uint32_t host, uint64_t 
 static inline void schedule(struct replay *replay, struct lane *lane, uint64_t key)
 {
     uint32_t host = lane->mailbox->host;
+    lane->key = key;
     tournament_set(&replay->hosts[host].lanes, lane->leaf, key, lane->event.stream);
     schedule_host(replay, host, 0);
 }
@@ -87,6 +91,21 @@ bool replay_postpone(struct replay *replay, struct lane *lane, uint32_t other_ho
     else
         schedule_host(replay, lane->mailbox->host, lane->delay + 1);
     return true;
+}
+
+bool replay_outlasts_error(const struct replay *replay, const struct lane *lane, uint32_t other_host)
+{
+    return lane->call->end - lane->call->start + lane->event.polled >
+           2 * replay_tolerance(replay, lane, other_host, false);
+}
+
+bool replay_may_have_waited(const struct replay *replay, const struct lane *lane,
+                            const struct replay_stamp *stamp)
+{
+    if (stamp->time <= lane->call->end) return true;
+    uint32_t host = replay->lanes[stamp->stream].mailbox->host;
+    return stamp->time - lane->call->end <= replay_tolerance(replay, lane, host, false) &&
+           replay_outlasts_error(replay, lane, host);
 }
 
 void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp)
@@ -140,18 +159,16 @@ static void close_lane(struct replay *replay, struct lane *lane)
     schedule(replay, lane, NEVER);
 }
 
-static inline void advance(struct replay *replay, struct lane *lane)
+/* False at the end of the stream. */
+static inline bool advance(struct replay *replay, struct lane *lane)
 {
     if (lane->own)
         ahead_advance(replay, lane);
     else
         lane->call = rankline_cursor_next(lane->cursor);
-    if (!lane->call) {
-        close_lane(replay, lane);
-        return;
-    }
     lane->phase = LANE_ENTERING;
-    schedule(replay, lane, key_of(lane->call->start, LANE_ENTERING));
+    if (!lane->call) close_lane(replay, lane);
+    return lane->call;
 }
 
 static inline void follow_polls(struct lane *lane)
@@ -209,17 +226,22 @@ static inline void enter(struct replay *replay, struct lane *lane)
     follow_polls(lane);
     lane->phase = LANE_LEAVING;
     NOTIFY(replay, enter, event);
-    if (communicates(lane)) match_enter(replay, lane);
-    schedule(replay, lane, key_of(lane->read_end, LANE_LEAVING));
+    lane->follows_up = communicates(lane) && match_enter(replay, lane);
+    lane->leaving = false;
 }
 
-static inline void leave(struct replay *replay, struct lane *lane)
+/* False if the call cannot end yet. */
+static inline bool leave(struct replay *replay, struct lane *lane)
 {
     lane->call->end = lane->read_end + replay->hosts[lane->mailbox->host].shift;
-    if (communicates(lane)) {
-        if (lane->phase == LANE_LEAVING) match_begin_leaving(replay, lane);
-        if (!match_find_partners(replay, lane)) return;
-        if (lane->earliest_end > lane->call->end) repair_clock(replay, lane);
+    if (lane->follows_up) {
+        if (!lane->leaving) match_begin_leaving(replay, lane);
+        lane->leaving = true;
+        if (!match_find_partners(replay, lane)) return false;
+        if (lane->earliest_end > lane->call->end) {
+            if (lane->early) return false;
+            repair_clock(replay, lane);
+        }
         match_leave(replay, lane);
     } else {
         NOTIFY(replay, leave, &lane->event);
@@ -227,7 +249,51 @@ static inline void leave(struct replay *replay, struct lane *lane)
     if (!(++replay->counts.calls % PROGRESS_CALLS)) progress_advance(PROGRESS_CALLS);
     lane->previous_end = lane->call->end;
     lane->event.index++;
-    advance(replay, lane);
+    return true;
+}
+
+/* The key up to which a lane may run ahead. The streams of one rank stay in order among themselves. */
+static inline uint64_t horizon_of(const struct replay *replay, const struct lane *lane)
+{
+    if (!lane->may_lead) return 0;
+    const struct rankline_rank *rank = &replay->recording->ranks[lane->event.rank];
+    const struct lane *first = &replay->lanes[rank->first_stream];
+    uint64_t horizon = NEVER;
+    for (const struct lane *other = first; other < first + rank->stream_count; other++)
+        if (other != lane) horizon = earlier(horizon, other->key);
+    return horizon;
+}
+
+static inline bool enters_loose_collective(const struct replay *replay, const struct rankline_call *call)
+{
+    return call->operation_count && call->operations->kind == RANKLINE_OP_COLLECTIVE &&
+           collective_is_loose(replay, call->operations);
+}
+
+/* Does the lane's next step, which is due, and then those that depend on nothing that is still to come. */
+static void take_turn(struct replay *replay, struct lane *lane)
+{
+    uint64_t horizon = horizon_of(replay, lane), key = lane->key;
+    lane->early = false;
+    for (int calls = 0;; lane->early = true) {
+        if (lane->phase == LANE_ENTERING) {
+            enter(replay, lane);
+            key = key_of(lane->read_end, LANE_LEAVING);
+            if (key >= horizon) break;
+            continue;
+        }
+        if (lane->phase == LANE_UNOPENED) {
+            if (!lane->cursor)
+                lane->cursor = must(rankline_cursor_open(replay->recording, lane->event.stream));
+        } else if (!leave(replay, lane)) {
+            if (!lane->early) return;
+            break;
+        }
+        if (!advance(replay, lane)) return;
+        key = key_of(lane->call->start, LANE_ENTERING);
+        if (key >= horizon || ++calls == LONGEST_LEAD || enters_loose_collective(replay, lane->call)) break;
+    }
+    schedule(replay, lane, key);
 }
 
 static int compare_spans(const void *first, const void *second)
@@ -280,14 +346,17 @@ static void prepare_lanes(struct replay *replay)
     replay->lanes = must(calloc(recording->stream_count + 1, sizeof *replay->lanes));
     replay->hosts = must(calloc(recording->host_count + 1, sizeof *replay->hosts));
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
-        if (!is_replayed(recording, stream)) continue;
         struct lane *lane = &replay->lanes[stream];
+        lane->key = NEVER;
+        if (!is_replayed(recording, stream)) continue;
         uint32_t rank = recording->streams[stream].rank;
         lane->event = (struct replay_event){.replay = replay, .stream = stream, .rank = rank};
         lane->mailbox = &replay->mailboxes[rank];
         lane->previous_end = recording->selection.from;
         lane->leaf = replay->hosts[lane->mailbox->host].lanes.size++;
         if (recording->streams[stream].kind != RANKLINE_STREAM_CALLS) continue;
+        lane->may_lead = replay->observers->roughly_in_order && !replay->interrupted &&
+                         recording->ranks[rank].stream_count <= MOST_STREAMS_TO_LEAD;
         lane->mailbox->present = true;
         lane->mailbox->open_lanes++;
     }
@@ -347,15 +416,7 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
     progress_begin("Matching messages", rows_of(recording));
     while (replay.host_order.nodes[1].key != NEVER) {
         const struct host_state *host = &replay.hosts[replay.host_order.nodes[1].winner];
-        struct lane *lane = &replay.lanes[host->lanes.nodes[1].winner];
-        if (lane->phase == LANE_ENTERING) {
-            enter(&replay, lane);
-        } else if (lane->phase != LANE_UNOPENED) {
-            leave(&replay, lane);
-        } else {
-            if (!lane->cursor) lane->cursor = must(rankline_cursor_open(recording, lane->event.stream));
-            advance(&replay, lane);
-        }
+        take_turn(&replay, &replay.lanes[host->lanes.nodes[1].winner]);
     }
     progress_end();
     collective_finish(&replay);

@@ -108,6 +108,9 @@ struct replay_observer {
     void (*close)(void *context, const struct replay_event *event);
     void (*lone)(void *context, const struct replay_lone *lone); /* at any time after its call's `enter` */
     void (*jump)(void *context, const struct replay_jump *jump);
+    /* Set on the first observer, this lets a rank get some calls ahead of the others where no result depends
+     * on them, which is much faster. A repair of its clock may then reach it that many calls later. */
+    bool roughly_in_order;
 };
 
 struct replay_counts {

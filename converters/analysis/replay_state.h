@@ -112,6 +112,11 @@ struct lane {
     struct rankline_call *call; /* reading ahead moves it */
     enum lane_phase phase;
     uint32_t leaf;
+    uint64_t key;    /* its place in the merge */
+    bool may_lead;   /* it may run ahead of other ranks */
+    bool early;      /* it is doing so */
+    bool follows_up; /* its call has operations to see to at its end */
+    bool leaving;    /* that has begun */
     struct mailbox *mailbox;
     struct rankline_cursor *cursor;
     uint64_t read_end; /* call->end as it was read */
@@ -191,6 +196,12 @@ uint64_t replay_tolerance(const struct replay *replay, const struct lane *lane, 
                           bool sure);
 /* Puts off the end of the lane's call, unless it has already waited for `tolerance`. */
 bool replay_postpone(struct replay *replay, struct lane *lane, uint32_t other_host, uint64_t tolerance);
+/* Whether the lane's call is much longer than the error between its clock and that of `other_host`. */
+bool replay_outlasts_error(const struct replay *replay, const struct lane *lane, uint32_t other_host);
+/* Whether a call that need not wait for `stamp` was still under way then, or long enough to be given the
+ * benefit of the error of the clocks. */
+bool replay_may_have_waited(const struct replay *replay, const struct lane *lane,
+                            const struct replay_stamp *stamp);
 /* Notes that the lane's call cannot have ended before `stamp`. */
 void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp);
 
@@ -230,7 +241,8 @@ void match_limit_backlog(struct replay *replay, const struct side *send);
 
 /* match_requests.c: the steps of a call that has operations. */
 
-void match_enter(struct replay *replay, struct lane *lane);
+/* Returns whether the other three are needed. */
+bool match_enter(struct replay *replay, struct lane *lane);
 void match_begin_leaving(struct replay *replay, struct lane *lane);
 /* False if the call was postponed. */
 bool match_find_partners(struct replay *replay, struct lane *lane);
@@ -241,6 +253,8 @@ void match_forget(struct replay *replay, uint32_t rank, uint64_t time);
 
 /* match_collectives.c */
 
+/* Whether it matters who else has entered a collective by the time that one of its members leaves. */
+bool collective_is_loose(const struct replay *replay, const struct rankline_operation *operation);
 void collective_enter(struct replay *replay, struct lane *lane, const struct rankline_operation *operation);
 /* False if the call was postponed. */
 bool collective_leave(struct replay *replay, struct lane *lane, const struct rankline_operation *operation,

@@ -62,7 +62,7 @@ TEST(the_uneven_stretch_is_blamed_and_not_the_last_one)
         two_stretches(&scene, 4, STEPS, (uint64_t[]){10, 10, 50, 10}, (uint64_t[]){50, 50, 50, 50});
     const struct diagnosis *diagnosis = scene_diagnose(&scene, NULL);
     CU_ASSERT_EQUAL_FATAL(diagnosis->causes.by_rank.count, 1);
-    ASSERT_US(diagnosis->causes.by_rank.items->time, STEPS * 3 * 40);
+    ASSERT_NEAR(diagnosis->causes.by_rank.items->time, 3.0 * STEPS * 40 * US);
     ASSERT_US(diagnosis->critical_path.rank_times[2], STEPS * 100);
     const struct finding *finding = only_finding(&scene, "imbalance");
     CU_ASSERT(finding->rank == 2 && finding->site == scene.allreduce && finding->end_site == local);

@@ -202,8 +202,10 @@ TEST(random_runs_agree_with_the_reference)
 }
 
 /* Streams read one at a time get the replay's times. Returns how many sends and receives are lone. */
-static uint64_t check_repairs(const struct rankline_recording *recording, const struct witness *witness)
+static uint64_t check_repairs(const struct rankline_recording *recording)
 {
+    struct witness *witness = must(calloc(1, sizeof *witness));
+    replay_run(recording, &(struct replay_observer){witness, .message = see_message, .leave = see_leave}, 1);
     struct repairs *repairs = repairs_find(recording);
     uint64_t lone = 0;
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
@@ -224,6 +226,7 @@ static uint64_t check_repairs(const struct rankline_recording *recording, const 
         rankline_cursor_close(cursor);
     }
     repairs_free(repairs);
+    free(witness);
     return lone;
 }
 
@@ -234,7 +237,7 @@ TEST(wrong_clocks_change_no_pair_and_no_message_goes_back)
         struct random_run *run = play(seed, seed % 3 == 0, 3);
         struct witness *witness = watch(run, NULL);
         check_pairs(run, witness);
-        check_repairs(run->scene.recording, witness);
+        check_repairs(run->scene.recording);
         repairs += run->scene.diagnosis.counts.clock_repairs;
         CU_ASSERT(run->scene.diagnosis.counts.largest_repair < 45000);
         finish(run, witness);
@@ -250,7 +253,7 @@ TEST(in_any_window_each_receive_is_paired_or_counted)
         struct witness *witness =
             watch(run, &(struct rankline_selection){from, from + run->now / 3, seed % 5 ? NULL : "0,1"});
         const struct replay_counts *counts = &run->scene.diagnosis.counts;
-        uint64_t lone = check_repairs(run->scene.recording, witness);
+        uint64_t lone = check_repairs(run->scene.recording);
         if (seed % 5) CU_ASSERT_EQUAL(lone, counts->unmatched_sends + counts->unmatched_receives);
         finish(run, witness);
     }
