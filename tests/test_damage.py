@@ -100,10 +100,13 @@ def test_a_lost_rank_costs_that_rank(recording, rank, spoil, words):
     check_otf2(recording, partial=True)
 
 
-def test_damaged_totals_are_named(tmp_path):
+def test_totals_outlive_damage_to_one_of_their_copies(tmp_path):
     log = generate(tmp_path / "run", "--profile") / "raw" / "1.log"
-    flip(log, next(frames(log, TOTALS)) + HEADER.size + 20)
-    assert_named(tmp_path / "run", "raw/1.log has damaged totals")
+    outcomes = [("has a damaged copy of its totals", RANKS), ("has damaged totals", RANKS - 1)]
+    for offset, (words, ranks) in zip(frames(log, TOTALS), outcomes, strict=True):
+        flip(log, offset + HEADER.size + 20)
+        result = assert_named(tmp_path / "run", f"raw/1.log {words}")
+        assert sum(function["calls"] for function in result["functions"]) == ranks * CALLS
 
 
 def test_a_lost_live_file_is_named(tmp_path):

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, RANKLINE, ROOT, rankline, report, run, start
+from harness import BUILD, RANKLINE, ROOT, TESTS, rankline, report, run, start
 
 LIBRARY = BUILD / "lib" / "librankline-reader.so"
 
@@ -86,9 +86,28 @@ def test_each_public_header_compiles_alone(compiler, header):
     run([*compiler, *strict, f"-I{ROOT}/include", "-"], input=f"#include <rankline/{header}>\n")
 
 
+def compile_against_library(source, program):
+    sanitized = "__asan" in run(["nm", "-D", LIBRARY]).stdout
+    flags = ["-fsanitize=address,undefined"] * sanitized + [f"-I{ROOT}/include", f"-Wl,-rpath,{LIBRARY.parent}"]
+    run(["cc", "-O2", "-Wall", "-Werror", *flags, "-o", program, "-xc", "-", "-xnone", LIBRARY], input=source)
+    return program
+
+
 def test_the_example_in_the_manual_works(ring, tmp_path):
     (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "reader.md").read_text(), re.DOTALL)
-    sanitized = b"__asan" in subprocess.check_output(["nm", "-D", LIBRARY])
-    flags = ["-fsanitize=address,undefined"] * sanitized + [f"-I{ROOT}/include", f"-Wl,-rpath,{LIBRARY.parent}"]
-    run(["cc", "-Wall", "-Werror", *flags, "-o", tmp_path / "example", "-xc", "-", "-xnone", LIBRARY], input=source)
-    assert run([tmp_path / "example", ring]).stdout == "".join(f"rank {r} sent {200 * 8192} bytes\n" for r in range(4))
+    example = compile_against_library(source, tmp_path / "example")
+    assert run([example, ring]).stdout == "".join(f"rank {rank} sent {200 * 8192} bytes\n" for rank in range(4))
+
+
+@pytest.mark.parametrize("mode", ["trace", "profile"])
+def test_each_reading_of_a_running_job_is_a_true_beginning_of_it(default_mpi, tmp_path, mode):
+    reader = compile_against_library((TESTS / "programs" / "read_numbered.c").read_text(), tmp_path / "reader")
+    program = ["env", f"LD_PRELOAD={default_mpi.library}", default_mpi.compile("numbered_sends.c")]
+    settings = {"RANKLINE_MODE": mode, "RANKLINE_DIR": tmp_path / "run"}
+    with start([*default_mpi.launcher(1), *program], settings, stdin=subprocess.PIPE) as job:
+        try:
+            assert job.stdout.readline() == "sending\n"
+            run([reader, tmp_path / "run", 600000])
+        finally:
+            job.communicate(timeout=60)
+    assert job.returncode == 0

@@ -5,6 +5,9 @@
 /* A busy rank may move on during every attempt. What is then left out is only its newest rows. */
 enum { ATTEMPTS = 8, SLOT_HEAD = offsetof(struct live_slot, rows) };
 
+/* A last row of polls gains operations in place, also between our readings of its length and of the row. */
+enum { POLL_GROWTH = 64 * sizeof(struct rankline_operation) };
+
 static bool read_bytes(const struct raw_file *file, uint64_t offset, size_t size, struct bytes *to)
 {
     to->count = 0;
@@ -25,38 +28,44 @@ static bool slot_unchanged(const struct raw_file *file, const struct slot_copy *
            now.stream == copy->slot->stream && now.commit >> 32 == copy->slot->commit >> 32;
 }
 
-/* Keeps the rows up to the first that makes no sense, since these have no checksum. False if one did not. */
-static bool keep_sound_rows(struct slot_copy *copy)
+/* Keeps the committed rows up to the first that makes no sense, since these have no checksum. False if one
+ * did not. */
+static bool keep_sound_rows(struct slot_copy *copy, size_t committed)
 {
     size_t size = copy->rows.count, at = 0;
-    for (uint64_t time = 0; size - at >= sizeof(struct rankline_call);) {
+    bool polling = false;
+    for (uint64_t time = 0; at < committed && size - at >= sizeof(struct rankline_call);) {
         struct rankline_call *row = (struct rankline_call *)(copy->rows.items + at);
-        if (row_size(row) > size - at || !row->site || row->end > TIME_LIMIT) break;
+        size_t limit = row->flags & RANKLINE_CALL_POLLS ? size : earlier(size, committed);
+        if (row_size(row) > limit - at || !row->site || row->end > TIME_LIMIT) break;
         /* A thread that changes core can see its cycle counter step back a little. */
         row->start = later(earlier(row->start, row->end), time);
         time = row->end = later(row->end, row->start);
+        if (!polling) copy->polls_start = row->start;
+        polling = row->flags & RANKLINE_CALL_POLLS;
         copy->last_row = at;
         at += row_size(row);
     }
     copy->rows.count = at;
-    return at == size;
+    return at >= committed;
 }
 
 static bool copy_slot(struct live_scan *scan, const struct raw_file *file, uint64_t offset)
 {
     struct slot_copy copy = {.offset = offset, .slot = must(malloc(sizeof *copy.slot))};
     memset(copy.slot, 0, SLOT_HEAD);
-    bool sound = false, settled = false;
+    bool settled = false;
+    size_t length = 0;
     for (int attempt = 0; attempt < ATTEMPTS && !settled; attempt++) {
         if (!raw_read(file, offset, copy.slot, SLOT_HEAD)) break;
-        uint32_t length = copy.slot->stream ? (uint32_t)copy.slot->commit : 0;
+        length = copy.slot->stream ? (uint32_t)copy.slot->commit : 0;
         /* Of a file that was cut, take the rows that are left. */
-        uint32_t present = earlier(earlier(length, CHUNK_BYTES), file->size - offset - SLOT_HEAD);
-        sound = read_bytes(file, offset + SLOT_HEAD, present, &copy.rows) && present == length;
+        uint32_t present =
+            earlier(earlier(length + POLL_GROWTH, CHUNK_BYTES), file->size - offset - SLOT_HEAD);
+        read_bytes(file, offset + SLOT_HEAD, present, &copy.rows);
         settled = slot_unchanged(file, &copy);
     }
-    if (!settled) copy.rows.count = 0;
-    sound = keep_sound_rows(&copy) && sound;
+    bool sound = keep_sound_rows(&copy, settled ? length : 0);
     if (copy.slot->stream) {
         *must(array_push(&scan->slots)) = copy;
     } else {

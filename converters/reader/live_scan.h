@@ -10,6 +10,7 @@ struct slot_copy {
     struct live_slot *slot; /* without its rows */
     struct bytes rows;      /* whole rows, with times in order */
     size_t last_row;        /* where the last one starts, if there is one */
+    uint64_t polls_start;   /* of the runs of polls that the rows end with, if they do */
 };
 
 struct live_scan {

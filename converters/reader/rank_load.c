@@ -120,6 +120,11 @@ static void find_state(struct reading *reading, struct rank_files *files, const 
     source->local = note->boot_identity == reading->boot_identity;
     source->alive =
         source->local && note->process_start && process_start_time(note->process_id) == note->process_start;
+    if (source->alive || !files->live.present) return;
+    /* If its live file is gone by now, it was running when that was copied, and has since ended cleanly. */
+    struct raw_file live = raw_open_rank(reading, files->rank, "live");
+    source->alive = live.descriptor < 0 && errno == ENOENT;
+    raw_close(&live);
 }
 
 /* The time between the chunks on either side of a place in the log. */

@@ -74,6 +74,7 @@ static void find_newest_totals(struct gathering *gathering)
 {
     struct rank_files *files = gathering->files;
     struct bytes content = {0};
+    bool damaged = false;
     gathering->totals = files->live.totals;
     files->live.totals = content;
     ARRAY_EACH(frame, &files->scan.frames) {
@@ -81,15 +82,19 @@ static void find_newest_totals(struct gathering *gathering)
         const struct totals_image *held = log_totals_image(&gathering->totals);
         const struct totals_image *image =
             log_unpack(&files->log, frame, &content) ? log_totals_image(&content) : NULL;
-        if (!image) reading_damage(gathering->reading, files->rank, "log", WHOLE_RUN, "has damaged totals.");
+        damaged |= !image;
         if (!image || (held && image->generation < held->generation)) continue;
-        gathering->totals_outran = !held || image->generation > held->generation;
+        gathering->totals_outran |= !held || image->generation > held->generation;
         struct bytes spare = gathering->totals;
         gathering->totals = content;
         content = spare;
         gathering->source->totals = *frame;
         gathering->source->has_totals = true;
     }
+    if (damaged && gathering->source->has_totals)
+        reading_damage(gathering->reading, files->rank, "log", NO_TIME, "has a damaged copy of its totals.");
+    else if (damaged)
+        reading_damage(gathering->reading, files->rank, "log", WHOLE_RUN, "has damaged totals.");
     array_free(&content);
 }
 
@@ -123,7 +128,7 @@ static struct last_sight *sight_of(struct gathering *gathering, const struct slo
     position->in_call = slot->in_call && last_end <= slot->start;
     position->polling = last && last->flags & RANKLINE_CALL_POLLS && (at_poll || !position->in_call);
     position->site = slot->site || !last ? slot->site : last->site;
-    position->since = position->polling ? last->start : later(last_end, slot->start);
+    position->since = position->polling ? copy->polls_start : later(last_end, slot->start);
     if (position->polling || (position->in_call && !at_poll)) {
         position->intent_count = earlier(slot->intent_count, LIVE_INTENTS);
         position->intents_cut = slot->intent_count > LIVE_INTENTS;

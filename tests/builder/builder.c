@@ -381,7 +381,7 @@ static void write_rank(struct builder *builder, uint32_t rank)
     struct piece totals = totals_of(built);
     if (clean) {
         flush_notes(builder, rank);
-        if (built->fold.totals.count)
+        for (int copy = 0; copy < 2 && built->fold.totals.count; copy++)
             append_packed(builder, name_of(rank, "log").text, FRAME_TOTALS, 0, totals);
         building_note(builder, rank, NOTE_STATE, PIECES(PIECE(built->state)));
         flush_notes(builder, rank);

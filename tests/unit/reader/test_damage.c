@@ -172,6 +172,33 @@ TEST(a_cut_live_file_costs_only_the_open_chunk)
     remove_victim(&victim);
 }
 
+TEST(a_run_of_polls_may_be_ahead_of_its_commit)
+{
+    struct builder *builder = builder_create(NULL, 1);
+    uint32_t test = builder_site(builder, "MPI_Test", RANKLINE_ROLE_POLL, "main", "app.c", 1);
+    uint32_t probe = builder_site(builder, "MPI_Iprobe", RANKLINE_ROLE_POLL, "main", "app.c", 2);
+    builder_call(builder, 0, test, 100, 200, OPERATIONS({RANKLINE_OP_POLLS, .site = test, .count = 1}));
+    builder_call(builder, 0, test, 300, 400,
+                 OPERATIONS({RANKLINE_OP_POLLS, .site = test, .count = 5},
+                            {RANKLINE_OP_POLLS, .site = probe, .count = 1}));
+    builder_stuck(builder, 0, probe, 390, &(struct rankline_intent){.kind = RANKLINE_OP_PROBE}, 1);
+    builder_finish(builder);
+    char *path = must_format("%s/raw/0.live", builder_directory(builder));
+    struct victim victim = {builder, .file = open(path, O_RDWR)};
+    uint64_t commit = commit_word(0, 2 * (sizeof(struct rankline_call) + sizeof(struct rankline_operation)));
+    put_bytes(&victim, sizeof(struct live_header) + offsetof(struct live_slot, commit), &commit,
+              sizeof commit);
+
+    struct rankline_recording *recording = builder_open(builder, NULL);
+    const struct rankline_position *position = recording->streams[0].position;
+    CU_ASSERT(recording->damage_count == 0 && recording->streams[0].row_count == 2);
+    CU_ASSERT(position->polling && !position->in_call && position->since == 100 &&
+              position->intent_count == 1);
+    rankline_close(recording);
+    remove_victim(&victim);
+    free(path);
+}
+
 /* Why a recording is refused whose only file has a rank's first note and then `object`. */
 static struct rankline_error refusal(uint32_t rank_count, struct note_run members)
 {
