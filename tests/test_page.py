@@ -72,8 +72,8 @@ def test_the_first_screen_tells_the_story(browser, story):
     # Of 400 ms, 41 + 0.5 + 5 + 2.5 are in messages and 34 in the barrier; 40 + 30 of those are waits.
     for expected in ("4 ranks on 2 hosts", "100 ms", "./story --steps=1", "a planted run", "compute-bound"):
         assert expected in text
-    assert re.search(r"Compute\s+79%", text) and re.search(r"Waiting\s+1[78]%", text)
-    assert re.search(r"Parallel\s+79%", text) and "story.c:" in browser.text(".findings")
+    assert re.search(r"Compute\s+79\.[23]%", text) and re.search(r"Waiting in MPI\s+17\.5%", text)
+    assert re.search(r"Parallel\s+79\.[23]%", text) and "story.c:" in browser.text(".findings")
 
 
 def test_hovering_explains_calls_waits_and_messages(browser, story):
@@ -90,12 +90,15 @@ def test_hovering_explains_calls_waits_and_messages(browser, story):
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_timeline_has_the_legends_colours(browser, story, scheme):
     browser.open(story, colorScheme=scheme)
-    x, y, _, _ = browser.box(CANVAS)
+    x, y, width, height = browser.box(CANVAS)
+    canvas = f"document.querySelector('{CANVAS}')"
+    browser("evaluate", f"void (pixels = {canvas}.getContext('2d').getImageData(0, 0, {width}, {height}))")
     for kind, share, row in (("waiting", 0.4, 0), ("compute", 0.4, 2), ("mpi", 0.995, 3)):
         across, down = point(browser, share, row, down=0.7)
-        pixel = f"document.querySelector('{CANVAS}').getContext('2d').getImageData({across - x}, {down - y}, 1, 1)"
+        first = 4 * (int(down - y) * int(width) + int(across - x))
         swatch = f"getComputedStyle(document.querySelector('#timeline .swatch.{kind}')).backgroundColor"
-        assert browser("evaluate", f"`rgb(${{{pixel}.data.slice(0, 3).join(', ')}})`") == browser("evaluate", swatch)
+        drawn = browser("evaluate", f"pixels.data.slice({first}, {first + 3}).join(', ')")
+        assert f"rgb({drawn})" == browser("evaluate", swatch)
 
 
 def test_zoom_and_pan_by_mouse_and_keyboard(browser, story):
@@ -130,8 +133,8 @@ def test_tables_sort_and_search(browser, story):
     for title, order in (("Call", "Barrier Recv Send"), ("Call", "Send Recv Barrier"), ("Sent", "Send Recv Barrier")):
         browser("click", f"#calls th button:text-is('{title}')")
         assert column(browser, "#calls table", 1) == [f"MPI_{name}" for name in order.split()]
-    browser("click", "#balance th button:text-is('Compute')")
-    assert column(browser, "#balance table", 1) == ["1", "2", "3", "0"]
+    browser("click", "#balance th button:text-is('In MPI')")
+    assert column(browser, "#balance table", 1) == ["0", "3", "2", "1"]
     browser("fill", "#calls input", " STORY.c:20 ")
     assert column(browser, "#calls table", 1) == ["MPI_Recv"]
 
@@ -158,7 +161,7 @@ def test_a_hung_run_leads_with_where_each_rank_stopped(browser, tmp_path):
 def test_a_profile_says_how_to_get_a_timeline(browser, tmp_path):
     browser.open(page_of(scene("profile", tmp_path / "profile")))
     assert "RANKLINE_MODE=trace" in browser.text("#timeline")
-    assert re.search(r"MPI\s+21%", browser.text("header")) and "Serialization" not in browser.text("header")
+    assert re.search(r"MPI\s+20\.[78]%", browser.text("header")) and "Serialization" not in browser.text("header")
     assert not re.search(r"NaN|undefined", browser.text("main"))
 
 

@@ -1,7 +1,7 @@
 // Column and line charts, on one kind of frame.
 
 import { clamp, element, fill, keyed, shape, whenShown } from "./dom.js";
-import { roundStep } from "./format.js";
+import { formatCount, roundStep } from "./format.js";
 import { onHover } from "./tooltip.js";
 
 /** @import { Details } from "./tooltip.js" */
@@ -26,6 +26,7 @@ import { onHover } from "./tooltip.js";
  * @property {number} slotWidth
  */
 
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 const PLOT = { left: 62, right: 10, top: 10, height: 160, bottom: 40 };
 
 /**
@@ -39,7 +40,12 @@ function chartAxes(chart, { x, y, slotWidth }, step, top) {
     const marks = [];
     for (let value = 0; value < top + step / 2; value += step) {
         marks.push(shape("line", { class: "grid", x1: x(0), x2: x(count), y1: y(value), y2: y(value) }));
-        const text = value ? chart.format(value).replace(/(\.\d*[1-9])0+\b|\.0+\b/, "$1") : "0";
+        const text = value
+            ? (chart.format === formatCount ? compact.format(value) : chart.format(value)).replace(
+                  /(\.\d*[1-9])0+\b|\.0+\b/,
+                  "$1",
+              )
+            : "0";
         marks.push(shape("text", { x: x(0) - 8, y: y(value) + 4, "text-anchor": "end" }, text));
     }
     const room = 14 + 6.5 * Math.max(...[0, count >> 1, count - 1].map((slot) => chart.label(slot).length));

@@ -46,7 +46,7 @@ export function formatBytes(bytes) {
 /** @param {number} share */
 export function formatShare(share) {
     if (share > 0 && share < 0.0005) return "<0.1%";
-    return `${(100 * share).toFixed(share && Math.abs(share) < 0.0995 ? 1 : 0)}%`;
+    return `${(100 * share).toFixed(share === 0 || Math.abs(share - 1) < 0.0005 ? 0 : 1)}%`;
 }
 
 /**

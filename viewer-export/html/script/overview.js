@@ -97,8 +97,8 @@ function gapsAlert({ report: { gaps } }) {
 /** @param {Page} page */
 function timeSplit({ report: { run, verdict, waits, ranks } }) {
     if (!run.app_s) return [];
-    // The split is that of the main threads, so waits can be shown in it only where no other thread has any.
-    const waited = ranks?.some((rank) => rank.other_threads_mpi_s) ? [] : (waits ?? []);
+    // The split is that of the main threads, and a call that never returned has no known wait.
+    const waited = ranks?.some((rank) => rank.other_threads_mpi_s || rank.unfinished_s) ? [] : (waits ?? []);
     const waiting = Math.min(verdict.mpi_share ?? 0, waited.reduce((sum, wait) => sum + wait.time_s, 0) / run.app_s);
     /** @type {Row} */
     const split = {
@@ -110,11 +110,12 @@ function timeSplit({ report: { run, verdict, waits, ranks } }) {
     };
     const parts = [
         ["compute", "Compute", "calls" in run ? "the program's own work, outside MPI" : "the program's own work"],
-        ["waiting", "Waiting", "in MPI, until another rank is ready"],
+        ["waiting", "Waiting in MPI", "until another rank is ready"],
         [
             "mpi",
-            "MPI",
-            split.waiting ? "the rest: moving data and bookkeeping" : "moving data and waiting for other ranks",
+            ...(waiting
+                ? ["Other MPI", "moving data, and MPI's own work"]
+                : ["MPI", "moving data and waiting for other ranks"]),
         ],
         ["io", "I/O", "reading and writing files"],
         ["tracer", "Rankline", "storing this recording"],

@@ -133,7 +133,7 @@ function balanceChart({ report: { ranks, rank_waits } }) {
         format: formatTime,
         label: (slot) => String(ranks[slot].rank),
         title: (slot) => `Rank ${ranks[slot].rank} on ${ranks[slot].host}`,
-        axis: "rank",
+        axis: ranks.length > 200 ? "rank (the busiest, where several share a column)" : "rank",
     });
 }
 
@@ -171,7 +171,11 @@ export function ranksSection(page) {
     const { ranks, rank_causes, efficiency_over_time, what_if } = page.report;
     if (!ranks || ranks.length < 2) return false;
     const causes = new Map(rank_causes?.map((row) => [row.rank, row]));
-    const table = dataTable(ranks, [
+    const busiest = Object.assign(
+        [...ranks].sort((a, b) => b.compute_s - a.compute_s),
+        { omitted: ranks.omitted },
+    );
+    const table = dataTable(busiest, [
         column("Rank", "rank", "label"),
         column("Host", "host", "text"),
         column("Compute", "compute_s", "time", { bar: "compute" }),
@@ -182,20 +186,19 @@ export function ranksSection(page) {
         column("Received", "received_bytes", "bytes"),
         column("Peak memory", "peak_rss_bytes", "bytes"),
     ]);
-    const crowded = ranks.length > 200 ? " Where ranks share a column, the busiest is drawn." : "";
     return section(
         "balance",
         "Balance",
         whatIfNote(what_if),
         sideBySide(
-            panel("Time by rank", `In a balanced run, every rank computes for as long.${crowded}`, balanceChart(page)),
+            panel("Time by rank", "In a balanced run, every rank computes for as long.", balanceChart(page)),
             panel(
                 "Efficiency over time",
                 "A dip marks a phase to look at in the timeline.",
                 efficiencyChart(efficiency_over_time),
             ),
         ),
-        panel("Ranks", "", table),
+        panel("Ranks", "The busiest first.", table),
     );
 }
 
@@ -249,7 +252,11 @@ export function messagesSection({ matrices, report: { message_sizes: messages, c
         "Point-to-point messages; collectives are not included.",
         matrices.length && matrixChart(matrices),
     );
-    return section("messages", "Messages", sideBySide(matrix, ...sizes));
+    return section(
+        "messages",
+        "Messages",
+        matrix ? sideBySide(matrix, element("div", {}, ...sizes)) : sideBySide(...sizes),
+    );
 }
 
 /** @param {Page} page */

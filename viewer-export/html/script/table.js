@@ -16,7 +16,7 @@ import { counted, formatBytes, formatCount, formatReal, formatShare, formatTime 
  * @property {(row: Row) => string | undefined} [full] The text of which the value is a short form.
  */
 
-const FIRST_ROWS = 10;
+const FIRST_ROWS = 8;
 const MORE_ROWS = 200;
 
 const CELL_FORMATS = {
@@ -113,7 +113,7 @@ class Table {
         const text = value === undefined ? "–" : CELL_FORMATS[column.kind](value);
         if (isWords(column)) return element("td", { class: column.kind, title: column.full?.(row) ?? text }, text);
         const bar = column.bar && meter(Math.abs(value ?? 0) / (this.largest[index] || 1), column.bar);
-        return element("td", { class: value ? "number" : "number nothing" }, text, bar);
+        return element("td", { class: value || column.kind === "label" ? "number" : "number nothing" }, text, bar);
     }
 
     /** @param {Row} row */

@@ -60,7 +60,10 @@ function drawAxis(context, view) {
  * @param {TimelineView} view
  */
 function drawNames(context, view) {
-    const { rank, thread } = view.timeline.lanes;
+    const {
+        lanes: { rank, thread },
+        moments,
+    } = view.timeline;
     const right = view.left - 10;
     context.textAlign = "right";
     if (view.overall.height) context.fillText("All rows", right, view.overall.top + view.overall.height / 2);
@@ -71,6 +74,9 @@ function drawNames(context, view) {
         lane += stride
     ) {
         const name = thread[lane] ? `${rank[lane]} · thread ${thread[lane]}` : `Rank ${rank[lane]}`;
+        context.fillStyle = colour(
+            lane === moments.lane[view.moment] || lane === moments.other[view.moment] ? "accent" : "muted",
+        );
         context.fillText(name, right, view.y(lane + 0.5) - laneGap(view) / 2, right);
     }
 }
@@ -169,7 +175,9 @@ function drawCriticalPath(context, view) {
     for (let at = 0; at < lane.length && view.showsCritical && view.laneTotal > 1; at++) {
         const [from, to] = [Math.max(start[at], view.from), Math.min(start[at] + length[at], view.to)];
         const top = Math.round(view.y(lane[at] + 1)) - Math.max(laneGap(view), thickness);
-        if (from < to) context.fillRect(view.x(from), top, view.x(to) - view.x(from), thickness);
+        const width = view.x(to) - view.x(from);
+        // Among thin lanes, short visits would be mere specks.
+        if (width > (laneGap(view) ? 0 : 4)) context.fillRect(view.x(from), top, width, thickness);
     }
 }
 
@@ -213,8 +221,8 @@ export function drawMarks(context, view) {
     context.beginPath();
     context.rect(view.left, view.body.top, view.width, view.body.height);
     context.clip();
-    drawCalls(context, view);
     drawCriticalPath(context, view);
     drawMessages(context, view);
+    drawCalls(context, view);
     context.restore();
 }

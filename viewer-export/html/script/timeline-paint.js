@@ -6,7 +6,7 @@ import { eachWithin, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, WAITING } fro
 /** @import { Summary } from "./timeline-data.js" */
 /** @import { TimelineView } from "./timeline-view.js" */
 
-/** Below this height, a band blends its colours instead of stacking them. */
+/** Below this height, a band has one colour for each pixel of its length, instead of a stack. */
 const STACKED_HEIGHT = 6;
 /** A summary's slices are faded from this width on, lest they be taken for calls. */
 const FADED_WIDTH = 24;
@@ -53,22 +53,19 @@ class Band {
 
     /**
      * @param {Summary} summary
-     * @param {number} firstLane
-     * @param {number} endLane
+     * @param {number} lane
      */
-    fromSummary(summary, firstLane, endLane) {
+    fromSummary(summary, lane) {
         const { start, slice, slices, lanes_per_row: group } = summary;
         const faded = (slice * this.view.width) / this.view.span > FADED_WIDTH;
         const [from, to] = this.clear(start, summaryEnd(summary), faded ? 0.55 : 1);
-        const [firstRow, endRow] = [Math.floor(firstLane / group), Math.ceil(endLane / group)];
+        const row = Math.floor(lane / group) * slices;
         const endSlice = Math.min(slices, (to - start) / slice);
         LAYER_COLUMNS.forEach((name, layer) => {
             const percents = summary.cells[name];
             for (let at = Math.max(0, Math.floor((from - start) / slice)); at < endSlice; at++) {
-                let sum = 0;
-                for (let row = firstRow; row < endRow; row++) sum += percents[row * slices + at];
                 const [left, right] = [Math.max(from, start + at * slice), Math.min(to, start + (at + 1) * slice)];
-                if (sum) this.add(left, right, layer, sum / 100 / (endRow - firstRow));
+                if (percents[row + at]) this.add(left, right, layer, percents[row + at] / 100);
             }
         });
     }
@@ -95,15 +92,21 @@ class Band {
         });
     }
 
-    /**
-     * @param {number} firstLane
-     * @param {number} endLane
-     */
-    fromLanes(firstLane, endLane) {
+    /** @param {number} lane */
+    fromLane(lane) {
         const { timeline, from, to } = this.view;
-        for (const summary of timeline.summaries) this.fromSummary(summary, firstLane, endLane);
-        if (endLane - firstLane > 1) return;
-        eachWithin(timeline.exact, firstLane, from, to, (start, end) => this.fromCalls(firstLane, start, end));
+        for (const summary of timeline.summaries) this.fromSummary(summary, lane);
+        eachWithin(timeline.exact, lane, from, to, (start, end) => this.fromCalls(lane, start, end));
+    }
+
+    /** Gives the time in calls all to its largest part, since a blend of several colours reads as none. */
+    keepLargest() {
+        const { shares } = this;
+        for (let at = 0; at < shares.length; at += 4) {
+            const [mpi, waiting, io] = [shares[at + MPI], shares[at + WAITING], shares[at + IO]];
+            shares[at + MPI] = shares[at + WAITING] = shares[at + IO] = 0;
+            shares[at + (io > Math.max(mpi, waiting) ? IO : waiting > mpi ? WAITING : MPI)] = mpi + waiting + io;
+        }
     }
 
     /**
@@ -115,7 +118,8 @@ class Band {
      */
     paint(image, top, height, colours) {
         const { data, width } = image;
-        const levels = height < STACKED_HEIGHT ? 1 : height;
+        const levels = this.view.laneHeight < STACKED_HEIGHT && top >= this.view.body.top ? 1 : height;
+        if (levels === 1) this.keepLargest();
         const [waiting, mpi, io, compute, paper] = colours;
         for (let x = 0; x < width; x++) {
             const a = levels * Math.max(0, this.shares[4 * x + WAITING]);
@@ -149,6 +153,25 @@ export function laneGap({ laneHeight }) {
 }
 
 /**
+ * How far each lane's computing in view is from the mean. Of lanes that share a line of pixels, the farthest is
+ * drawn, because their mean would hide the one rank that matters.
+ * @param {TimelineView} view
+ * @returns {(lane: number) => number}
+ */
+function unusualness({ timeline, from, to, laneHeight }) {
+    if (laneHeight >= 1) return () => 0;
+    const { start, slice, slices, lanes_per_row: group, cells } = timeline.summaries[0];
+    const rows = new Float64Array(cells.mpi.length / slices).map((_, row) => {
+        let sum = 0;
+        for (let at = row * slices + Math.floor((from - start) / slice); at < row * slices + (to - start) / slice; at++)
+            sum += cells.recorded[at] - cells.mpi[at] - cells.waiting[at] - cells.io[at];
+        return sum;
+    });
+    const mean = rows.reduce((a, b) => a + b) / rows.length;
+    return (lane) => Math.abs(rows[Math.floor(lane / group)] - mean);
+}
+
+/**
  * Paints the strip for all ranks, and the lanes.
  * @param {CanvasRenderingContext2D} context
  * @param {TimelineView} view
@@ -157,13 +180,17 @@ export function paintActivity(context, view) {
     const image = new ImageData(view.width, view.body.top + view.body.height);
     const colours = ["waiting", "mpi", "io", "compute", "track"].map(channels);
     const band = new Band(view);
-    band.fromSummary(view.timeline.overall, 0, 1);
+    band.fromSummary(view.timeline.overall, 0);
     band.paint(image, view.overall.top, view.overall.height, colours);
     const endLane = view.firstLane + view.laneCount;
+    const unusual = unusualness(view);
     for (let lane = view.firstLane, next = lane + 1; lane < endLane; lane = next++) {
         const top = Math.round(view.y(lane));
-        while (next < endLane && Math.round(view.y(next)) === top) next++;
-        band.fromLanes(lane, next);
+        let drawn = lane;
+        for (; next < endLane && Math.round(view.y(next)) === top; next++)
+            if (unusual(next) > unusual(drawn)) drawn = next;
+        view.drawnLanes[top] = drawn;
+        band.fromLane(drawn);
         band.paint(image, top, Math.round(view.y(next)) - top - laneGap(view), colours);
     }
     const pixels = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });

@@ -19,6 +19,10 @@ export class TimelineView {
         /** The top of the view, in lanes; it has a fraction while being dragged. */
         this.laneOffset = 0;
         this.laneCount = this.laneTotal;
+        /** @type {number[]} The lane that each line of pixels shows, where several share one. */
+        this.drawnLanes = [];
+        /** The longest wait that was last framed, or -1. */
+        this.moment = -1;
         this.showsCritical = true;
         this.showsMessages = true;
 
@@ -62,6 +66,8 @@ export class TimelineView {
 
     /** @param {number} y */
     laneAt(y) {
+        const drawn = this.laneHeight < 1 ? this.drawnLanes[Math.floor(y)] : undefined;
+        if (drawn !== undefined) return drawn;
         return this.firstLane + clamp(Math.floor((y - this.body.top) / this.laneHeight), 0, this.laneCount - 1);
     }
 
@@ -115,6 +121,7 @@ export class TimelineView {
     }
 
     showAll() {
+        this.moment = -1;
         this.showTime(0, Infinity);
         this.showLanes(0, this.laneTotal);
     }
@@ -126,8 +133,14 @@ export class TimelineView {
     showMoment(index) {
         const { start, length, lane, other } = this.timeline.moments;
         this.showTime(start[index] - length[index] / 2, 2 * length[index]);
-        if (this.laneTotal <= 64) return this.showLanes(0, this.laneTotal);
+        this.moment = index;
         const near = other[index] >= 0 && Math.abs(other[index] - lane[index]) < 20;
-        this.showLanes((near ? (lane[index] + other[index]) / 2 : lane[index]) - 12, 24);
+        this.showAround(near ? (lane[index] + other[index]) / 2 : lane[index]);
+    }
+
+    /** @param {number} lane */
+    showAround(lane) {
+        const count = this.laneTotal <= 32 ? this.laneTotal : 24;
+        this.showLanes(lane - count / 2, count);
     }
 }

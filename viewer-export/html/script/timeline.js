@@ -10,6 +10,8 @@ import { paintActivity } from "./timeline-paint.js";
 import { TimelineView } from "./timeline-view.js";
 import { onHover } from "./tooltip.js";
 
+/** @typedef {(label: string, action: () => void, help?: string) => HTMLElement} Control A button that redraws. */
+
 /**
  * Says whether the view has exact calls or a summary.
  * @param {TimelineView} view
@@ -17,7 +19,7 @@ import { onHover } from "./tooltip.js";
 function detailShown(view) {
     const { timeline, from, to } = view;
     let exact = 0;
-    for (let lane = view.firstLane; view.laneHeight >= 1 && lane < view.firstLane + view.laneCount; lane++)
+    for (let lane = view.firstLane; lane < view.firstLane + view.laneCount; lane++)
         eachWithin(
             timeline.exact,
             lane,
@@ -27,18 +29,43 @@ function detailShown(view) {
         );
     const share = exact / view.span / view.laneCount;
     const summary = summaryAt(timeline, from + view.span / 2);
-    const together = Math.max(summary.lanes_per_row, Math.ceil(1 / view.laneHeight));
-    const slices = `slices of ${formatTime(summary.slice / 1e9)}${together > 1 ? `, about ${together} rows to a line` : ""}`;
-    const hint = timeline.whole
-        ? "Zoom in on the rows for exact calls."
-        : "Exact calls are kept around the longest waits.";
+    const pooled = summary.lanes_per_row > 1 ? ` and ${summary.lanes_per_row} rows` : "";
+    const slices = `slices of ${formatTime(summary.slice / 1e9)}${pooled}`;
+    const hint = "Exact calls are kept around the longest waits.";
     const [name, text] =
         share > 0.995
             ? ["Exact calls", "Every call in view is drawn as it was recorded."]
             : share > 0.1
               ? ["Partly exact", `The rest is a summary in ${slices}.`]
               : ["Summary", `Shares of time in ${slices}. ${hint}`];
-    return [element("b", { class: "badge" }, name), text];
+    const crowded = view.laneHeight < 1 && " Where rows share a line, the most unusual is drawn.";
+    return [element("b", { class: "badge" }, name), text, crowded];
+}
+
+/**
+ * @param {TimelineView["timeline"]} timeline
+ * @param {number} at
+ */
+function momentText(timeline, at) {
+    const { lane, other, site, length } = timeline.moments;
+    const late = other[at] >= 0 ? ` for ${laneName(timeline, other[at])}` : "";
+    return `${capitalised(laneName(timeline, lane[at]))} waited ${formatTime(length[at] / 1e9)}${late} in ${siteName(timeline.sites[site[at]])}.`;
+}
+
+/**
+ * Tells of the wait that was framed, with ways to its two threads where they are out of view.
+ * @param {TimelineView} view
+ * @param {Control} control
+ */
+function momentShown(view, control) {
+    const { timeline, moment } = view;
+    const { start, length, lane, other } = timeline.moments;
+    if (moment < 0 || start[moment] > view.to || start[moment] + length[moment] < view.from) return [];
+    const away = [lane[moment], other[moment]].filter(
+        (one) => one >= 0 && (one < view.firstLane || one >= view.firstLane + view.laneCount),
+    );
+    const ways = away.map((one) => control(`Show ${laneName(timeline, one)}`, () => view.showAround(one)));
+    return [element("span", { class: "moment" }, momentText(timeline, moment)), ...ways];
 }
 
 /**
@@ -61,7 +88,7 @@ function windowCommand(view, directory) {
 
 /**
  * @param {TimelineView} view
- * @param {(label: import("./dom.js").Child, action: () => void, help?: string) => HTMLElement} control
+ * @param {Control} control
  */
 function timelineToolbar(view, control) {
     const { timeline } = view;
@@ -73,12 +100,9 @@ function timelineToolbar(view, control) {
             element("span", {}, name),
             element("div", { class: "choice" }, ...controls),
         );
-    const { length, lane, site, other } = timeline.moments;
-    const waits = Array.from(length, (time, at) => {
-        const late = other[at] >= 0 ? ` for ${laneName(timeline, other[at])}` : "";
-        const help = `${capitalised(laneName(timeline, lane[at]))} waited${late} in ${siteName(timeline.sites[site[at]])}`;
-        return control(formatTime(time / 1e9), () => view.showMoment(at), help);
-    });
+    const waits = Array.from(timeline.moments.length, (time, at) =>
+        control(formatTime(time / 1e9), () => view.showMoment(at), momentText(timeline, at)),
+    );
     return element(
         "div",
         { class: "toolbar" },
@@ -146,11 +170,11 @@ export function timelinePanel(packed, directory) {
         const context = freshContext(canvas, view.left + view.width, view.height);
         paintActivity(context, view);
         drawMarks(context, view);
-        fill(status, ...detailShown(view));
+        fill(status, ...detailShown(view), ...momentShown(view, control));
         fill(command, windowCommand(view, directory));
     };
     const changed = () => (pending ||= requestAnimationFrame(draw));
-    /** @type {Parameters<typeof timelineToolbar>[1]} */
+    /** @type {Control} */
     const control = (label, action, help) => button(label, () => (action(), changed()), help ? { title: help } : {});
     whenShown(stage, draw);
     listenToTimeline(canvas, frame, view, changed);
