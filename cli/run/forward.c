@@ -117,8 +117,10 @@ static char *extend_export(const char *list, const struct words *names)
 static void forward_slurm(const struct words *names, struct words *command, const struct launcher *launcher)
 {
     static const char *const variables[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        if (getenv(variables[i])) setenv(variables[i], extend_export(getenv(variables[i]), names), 1);
+    for (size_t i = 0; i < LENGTH(variables); i++) {
+        const char *list = getenv(variables[i]);
+        if (list) setenv(variables[i], extend_export(list, names), 1);
+    }
     for (size_t place = launcher->place + 1; launcher->kind == LAUNCHER_SRUN && place < command->count;
          place++) {
         char **word = &command->items[place];

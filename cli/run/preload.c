@@ -45,7 +45,8 @@ static void add_to_variable(const char *name, const char *item, struct words *co
             *word = mend_export(*word, assignment, item, separators);
         else if (strncmp(*word, assignment, strlen(assignment)) == 0 && sets_variable(command, place))
             *word = must_format("%s%s", assignment, extend(*word + strlen(assignment), item, separators));
-        else if (strcmp(*word, name) == 0 && word[1] && word_is_option(word[-1], "env|genv"))
+        else if (strcmp(*word, name) == 0 && place + 1 < command->count &&
+                 word_is_option(word[-1], "env|genv"))
             word[1] = extend(word[1], item, separators);
     }
 }

@@ -84,7 +84,7 @@ static noreturn void run_outside(const struct launcher *launcher, const char *us
     if (!journal) supervise_exec(request.command.items);
 
     int status = supervise_run(request.command.items);
-    setenv("LD_PRELOAD", user_preload, 1);
+    setenv("LD_PRELOAD", user_preload ? user_preload : "", 1);
     finish_recordings(journal, status);
     supervise_end_like(status);
 }
@@ -119,7 +119,8 @@ static int run(int count, char **arguments)
         supervise_exec(request.command.items);
     }
 
-    const char *user_preload = must(strdup(variable_value("LD_PRELOAD") ? getenv("LD_PRELOAD") : ""));
+    /* It stays valid: glibc never frees the environment's strings. */
+    const char *user_preload = getenv("LD_PRELOAD");
     preload_arrange(&program, &request.command, &request.variables);
     if (request.job.launched && !launcher.kind && !request.launches) run_inside();
     run_outside(&launcher, user_preload);
