@@ -224,8 +224,7 @@ static inline void follow(struct account *account, struct thread *thread, const 
     const struct rankline_call *call = event->call;
     if (call->start > thread->from) thread->lost += event->untraced;
     if ((call->flags & RANKLINE_CALL_UNFINISHED) ||
-        (event->role == RANKLINE_ROLE_FINALIZE &&
-         call->start >= account->recording->ranks[event->rank].end)) {
+        (event->role == RANKLINE_ROLE_FINALIZE && call->end >= account->recording->ranks[event->rank].end)) {
         end_thread(account, thread, call->site, call->start);
     } else if (!ends_stretch(event)) {
         note_aside(account, thread, event);

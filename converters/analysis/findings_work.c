@@ -23,7 +23,7 @@ static bool reaches(const struct evidence *evidence, double gain, double share)
 struct workload {
     uint64_t sum, most, second;
     uint32_t rank, stretch; /* with the most */
-    uint32_t ranks;
+    uint32_t heavy;         /* ranks nearer to the most than to the mean */
     double caused;
 };
 
@@ -33,13 +33,16 @@ static struct workload *find_workloads(const struct account *account)
     ARRAY_EACH(stretch, &account->stretches) {
         struct workload *workload = &workloads[stretch->code];
         workload->sum += stretch->time;
-        workload->ranks++;
         workload->caused += stretch->charges.caused;
         workload->second = later(workload->second, earlier(workload->most, stretch->time));
         if (stretch->time <= workload->most) continue;
         workload->most = stretch->time;
         workload->rank = stretch->rank;
         workload->stretch = (uint32_t)(stretch - account->stretches.items);
+    }
+    ARRAY_EACH(stretch, &account->stretches) {
+        struct workload *workload = &workloads[stretch->code];
+        workload->heavy += 2 * stretch->time > workload->most + workload->sum / account->traced_ranks;
     }
     return workloads;
 }
@@ -153,7 +156,7 @@ static struct phrase short_where(const struct evidence *evidence, const struct f
         "in %s", phrase_symbol(evidence->recording->sites[finding->sample_site].frames->function).text);
 }
 
-static void word_imbalance(const struct evidence *evidence, const struct workload *workload,
+static void word_imbalance(const struct evidence *evidence, const struct workload *workload, bool merged,
                            struct finding *finding)
 {
     const struct account *account = evidence->account;
@@ -161,21 +164,21 @@ static void word_imbalance(const struct evidence *evidence, const struct workloa
     finding->kind = "imbalance";
     finding->rank = (int32_t)workload->rank;
     finding->sample_site = account->stretch_functions ? account->stretch_functions[workload->stretch] : 0;
-    finding->title = findings_text("Load imbalance: rank %u has the most work %s", workload->rank,
-                                   short_where(evidence, finding).text);
+    struct phrase who = workload->heavy > 1 ? phrase_format("rank %u and %s", workload->rank,
+                                                            phrase_counted(workload->heavy - 1, "other").text)
+                                            : phrase_format("rank %u", workload->rank);
+    finding->title = findings_text("Load imbalance: %s %s the most work %s", who.text,
+                                   workload->heavy > 1 ? "have" : "has", short_where(evidence, finding).text);
     finding->evidence = findings_text(
-        "Rank %u spends %s %s, against %s on average. This code made ranks wait for %s in all.",
+        "Rank %u spends %s %s, against %s on average. This code made ranks wait for %s in all.%s",
         workload->rank, phrase_time((double)workload->most).text, where(evidence, finding).text,
-        phrase_time((double)workload->sum / account->traced_ranks).text, phrase_time(workload->caused).text);
-    finding->remedy =
-        alone ? findings_text("Only rank %u does this work. Divide it among the ranks, do it less often, or "
-                              "let the others "
-                              "carry on meanwhile.",
-                              workload->rank)
-              : findings_text(
-                    "Divide this work evenly: move some from rank %u to the ranks that wait, or partition by "
-                    "measured cost instead of by count.",
-                    workload->rank);
+        phrase_time((double)workload->sum / account->traced_ranks).text, phrase_time(workload->caused).text,
+        merged ? " The gain includes the times that it leads to another call." : "");
+    finding->remedy = findings_text(alone ? "Only %s does this work. Divide it among the ranks, do it less "
+                                            "often, or let the others carry on meanwhile."
+                                          : "Divide this work evenly: move some from %s to the ranks that "
+                                            "wait, or partition by measured cost instead of by count.",
+                                    who.text);
 }
 
 static void word_turns(const struct evidence *evidence, const struct activity *activity, double caused,
@@ -208,26 +211,47 @@ static struct finding finding_at(const struct activity *activity, uint64_t gain)
                             .rank = -1};
 }
 
-/* Returns whether it was worth a finding. */
-static bool judge_code(const struct evidence *evidence, const struct workload *workloads,
-                       const struct activity *activity, uint64_t gain)
+/* A stretch of code on the critical path, and what it is suspected of. */
+struct suspect {
+    const struct activity *activity;
+    const struct workload *workload;
+    enum { SHIFTING, STEADY, SERIAL } manner;
+    uint64_t gain;
+    bool merged; /* `gain` has that of other stretches that begin at the same call */
+};
+
+static struct suspect examine(const struct evidence *evidence, const struct workload *workloads,
+                              const struct activity *activity, uint64_t gain)
 {
-    if (!reaches(evidence, (double)gain, SMALLEST_GAIN)) return false;
     const struct efficiency *run = &evidence->diagnosis->efficiencies.run;
     uint64_t number =
         number_or_zero(&evidence->account->code_numbers, activity->from_site, activity->to_site);
     const struct code *code = &evidence->account->codes.items[number];
-    const struct workload *workload = &workloads[number];
-    bool serial = code->serial_waits > code->message_waits / 2 &&
-                  code->message_waits > workload->caused / 4 &&
-                  run->useful_maximum - run->useful_mean < gain / 2;
-    bool steady = !serial && beyond(workload->most, activity->mean) >= (activity->time - activity->mean) / 2;
-    if (!serial && !steady && !reaches(evidence, (double)gain, SMALLEST_SHIFTING_GAIN)) return false;
-    struct finding finding = finding_at(activity, gain);
-    if (steady)
-        word_imbalance(evidence, workload, &finding);
+    struct suspect suspect = {activity, &workloads[number], SHIFTING, gain, false};
+    uint64_t steady = beyond(suspect.workload->most, activity->mean);
+    if (code->serial_waits > code->message_waits / 2 && code->message_waits > suspect.workload->caused / 4 &&
+        run->useful_maximum - run->useful_mean < gain / 2) {
+        suspect.manner = SERIAL;
+    } else if (steady >= (activity->time - activity->mean) / 2) {
+        suspect.manner = STEADY;
+        /* Even work would still leave the noise. */
+        suspect.gain = earlier(gain, steady);
+    }
+    return suspect;
+}
+
+/* Returns whether it was worth a finding. */
+static bool accuse(const struct evidence *evidence, const struct suspect *suspect)
+{
+    if (!reaches(evidence, (double)suspect->gain,
+                 suspect->manner == SHIFTING ? SMALLEST_SHIFTING_GAIN : SMALLEST_GAIN))
+        return false;
+    struct finding finding = finding_at(suspect->activity, suspect->gain);
+    if (suspect->manner == STEADY)
+        word_imbalance(evidence, suspect->workload, suspect->merged, &finding);
     else
-        word_turns(evidence, activity, workload->caused, serial, &finding);
+        word_turns(evidence, suspect->activity, suspect->workload->caused, suspect->manner == SERIAL,
+                   &finding);
     findings_add(&evidence->diagnosis->findings, finding);
     return true;
 }
@@ -257,7 +281,7 @@ uint64_t barriers_lockstep(const struct evidence *evidence)
 static void add_scattered(const struct evidence *evidence, const struct activity *largest, uint64_t gain,
                           size_t places)
 {
-    if (!largest || !reaches(evidence, (double)gain, SMALLEST_SCATTERED_GAIN)) return;
+    if (!reaches(evidence, (double)gain, SMALLEST_SCATTERED_GAIN)) return;
     struct finding finding = finding_at(largest, gain);
     finding.kind = "imbalance";
     finding.title = findings_text("Small delays in many places hold the ranks up");
@@ -270,29 +294,55 @@ static void add_scattered(const struct evidence *evidence, const struct activity
     findings_add(&evidence->diagnosis->findings, finding);
 }
 
-static void judge_trace(const struct evidence *evidence)
+/* Shares `budget` among the stretches, by their part of the `claimed` excess. */
+static void judge_stretches(const struct evidence *evidence, const struct workload *workloads,
+                            uint64_t budget, uint64_t claimed)
 {
     const activities *on_path = &evidence->diagnosis->critical_path.by_activity;
-    const struct activity *worst = NULL, *worst_small = NULL;
-    uint64_t claimed = 0, scattered = 0, budget = excess_of_path(evidence) - barriers_lockstep(evidence);
+    struct suspect *suspects = must(calloc(on_path->count, sizeof *suspects)), *end = suspects;
+    struct suspect **by_site = must(calloc(evidence->recording->site_count + 1, sizeof *by_site));
     ARRAY_EACH(activity, on_path) {
+        uint64_t gain = (uint64_t)((double)excess_of(activity) * share_of((double)budget, (double)claimed));
+        if (!gain) continue;
+        *end = examine(evidence, workloads, activity, gain);
+        /* The body of a loop leads to one call in most steps, and to another in some. */
+        struct suspect **first = &by_site[activity->from_site];
+        if (*first && (*first)->manner == end->manner &&
+            (end->manner != STEADY || (*first)->workload->rank == end->workload->rank)) {
+            (*first)->gain += end->gain;
+            (*first)->merged |= end->gain > (*first)->gain / 100;
+            continue;
+        }
+        if (!*first) *first = end;
+        end++;
+    }
+    const struct suspect *largest = NULL;
+    uint64_t scattered = 0;
+    size_t places = 0;
+    for (const struct suspect *suspect = suspects; suspect < end; suspect++) {
+        if (accuse(evidence, suspect)) continue;
+        scattered += suspect->gain;
+        places++;
+        if (!largest || suspect->gain > largest->gain) largest = suspect;
+    }
+    if (largest) add_scattered(evidence, largest->activity, scattered, places);
+    free(by_site);
+    free(suspects);
+}
+
+static void judge_trace(const struct evidence *evidence)
+{
+    const struct activity *worst = NULL;
+    uint64_t claimed = 0, budget = excess_of_path(evidence) - barriers_lockstep(evidence);
+    ARRAY_EACH(activity, &evidence->diagnosis->critical_path.by_activity) {
         claimed += excess_of(activity);
         if (excess_of(activity) > (worst ? excess_of(worst) : 0)) worst = activity;
     }
     if (!worst) return;
     struct workload *workloads = find_workloads(evidence->account);
-    /* Once the slow rank or host is mended, what is left of each stretch's excess is not known. */
-    bool slow = find_slow(evidence, workloads, finding_at(worst, 0));
-    size_t places = 0;
-    ARRAY_EACH(activity, on_path) {
-        uint64_t gain = (uint64_t)((double)excess_of(activity) *
-                                   share_of((double)earlier(budget, claimed), (double)claimed));
-        if (slow || !gain || judge_code(evidence, workloads, activity, gain)) continue;
-        scattered += gain;
-        places++;
-        if (!worst_small || excess_of(activity) > excess_of(worst_small)) worst_small = activity;
-    }
-    add_scattered(evidence, worst_small, scattered, places);
+    /* Once a slow rank or host is mended, what is left of each stretch's excess is not known. */
+    if (!find_slow(evidence, workloads, finding_at(worst, 0)))
+        judge_stretches(evidence, workloads, earlier(budget, claimed), claimed);
     free(workloads);
 }
 
