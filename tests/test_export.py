@@ -78,6 +78,20 @@ def test_damaged_run_is_consistent(tmp_path):
     assert all(messages >= 180 for messages, _ in facts["traffic"].values())
 
 
+def test_freed_receive_takes_its_send_with_it(tmp_path):
+    facts = check_otf2(scene("freed", tmp_path))
+    assert facts["traffic"] == {"0>1": [1, 16]} and facts["open_requests"] == 0
+
+
+def test_pause(tmp_path):
+    recording = scene("paused", tmp_path)
+    assert check_otf2(recording)["traffic"] == {"0>1": [2, 1 + 3]}
+    archive = export(recording)
+    assert [(e.rank, e.time) for e in events(archive).of("MeasurementOnOff")] == [(1, 1500000), (1, 2500000)]
+    anchor = run(["otf2-print", "-A", "--silent", archive / "traces.otf2"]).stdout
+    assert re.search(r"MPI_COMMUNICATION_COMPLETE\s+Property value +false", anchor)
+
+
 def test_no_message_arrives_before_it_leaves(tmp_path):
     assert check_otf2(scene("hosts", tmp_path))["traffic"] == {"0>1": [5, 40], "1>0": [5, 40]}
 

@@ -137,6 +137,36 @@ static void threads(void)
     }
 }
 
+/* Rank 1 frees its first receive before the message is sent, and gets the second message. */
+static void freed(void)
+{
+    struct rankline_operation released = message(RANKLINE_OP_RECEIVE, 0, 0, 1);
+    released.flags |= RANKLINE_FLAG_RELEASED;
+    builder_call(builder, 1, message_site("MPI_Irecv"), 1000, 1100,
+                 OPERATIONS(message(RANKLINE_OP_RECEIVE_POST, 0, 0, 1)));
+    builder_call(builder, 1, site("MPI_Request_free", RANKLINE_ROLE_OTHER, 50), 1200, 1300, &released, 1);
+    builder_call(builder, 1, message_site("MPI_Recv"), 1400, 5000,
+                 OPERATIONS(message(RANKLINE_OP_RECEIVE, 0, 16, 0)));
+    builder_call(builder, 0, message_site("MPI_Send"), 2000, 2100,
+                 OPERATIONS(message(RANKLINE_OP_SEND, 1, 8, 0)));
+    builder_call(builder, 0, message_site("MPI_Send"), 3000, 3100,
+                 OPERATIONS(message(RANKLINE_OP_SEND, 1, 16, 0)));
+}
+
+/* Rank 0 sends three messages, of which rank 1 receives the second while it is paused. */
+static void paused(void)
+{
+    for (uint64_t step = 1; step <= 3; step++) {
+        builder_call(builder, 0, message_site("MPI_Send"), step * STEP, step * STEP + 100,
+                     OPERATIONS(message(RANKLINE_OP_SEND, 1, step, 0)));
+        if (step == 2)
+            builder_pause(builder, 1, 3 * STEP / 2, 5 * STEP / 2);
+        else
+            builder_call(builder, 1, message_site("MPI_Recv"), step * STEP, step * STEP + 200,
+                         OPERATIONS(message(RANKLINE_OP_RECEIVE, 0, step, 0)));
+    }
+}
+
 static void odd_requests(void)
 {
     uint32_t isend = message_site("MPI_Isend"), wait = site("MPI_Wait", RANKLINE_ROLE_WAIT, 20);
@@ -211,8 +241,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*build)(void);
-    } scenes[] = {{"ring", ring},     {"profile", profile}, {"chunked", chunked},  {"hosts", hosts},
-                  {"killed", killed}, {"threads", threads}, {"oddities", oddities}};
+    } scenes[] = {{"ring", ring},         {"profile", profile}, {"chunked", chunked},
+                  {"hosts", hosts},       {"killed", killed},   {"threads", threads},
+                  {"oddities", oddities}, {"freed", freed},     {"paused", paused}};
     ranks = count > 3 ? (uint32_t)strtoul(arguments[3], NULL, 10) : 2;
     steps = count > 4 ? (uint32_t)strtoul(arguments[4], NULL, 10) : 10;
     for (size_t i = 0; count > 2 && i < sizeof scenes / sizeof *scenes; i++) {

@@ -300,6 +300,26 @@ static bool has_gaps(const struct rankline_recording *recording)
     return false;
 }
 
+static bool stream_frees_receive(const struct rankline_recording *recording, uint32_t stream)
+{
+    bool found = false;
+    struct rankline_cursor *cursor = rankline_cursor_open(recording, stream);
+    for (const struct rankline_call *call; !found && (call = rankline_cursor_next(cursor));)
+        for (uint32_t i = 0; i < call->operation_count; i++) found |= is_freed_receive(&call->operations[i]);
+    rankline_cursor_close(cursor);
+    return found;
+}
+
+/* The send that such a receive took must be found, or viewers would pair it with the next receive. */
+static bool frees_receives(const struct rankline_recording *recording)
+{
+    if (!recording_calls(recording, "MPI_Request_free")) return false;
+    for (uint32_t i = 0; i < recording->stream_count; i++)
+        if (recording->streams[i].kind == RANKLINE_STREAM_CALLS && stream_frees_receive(recording, i))
+            return true;
+    return false;
+}
+
 struct feed *feed_open(const struct rankline_recording *recording, enum feed_judgement judgement)
 {
     struct feed *feed = must(calloc(1, sizeof *feed));
@@ -307,7 +327,8 @@ struct feed *feed_open(const struct rankline_recording *recording, enum feed_jud
     feed->from = recording->selection.from;
     feed->to = recording->selection.to;
     feed->has_gaps = has_gaps(recording);
-    feed->finds_lone = judgement == FEED_ALWAYS || (judgement == FEED_AT_GAPS && feed->has_gaps);
+    feed->finds_lone = judgement == FEED_ALWAYS ||
+                       (judgement == FEED_AT_GAPS && (feed->has_gaps || frees_receives(recording)));
     feed->looks_ahead =
         feed->finds_lone || (judgement != FEED_UNJUDGED && recording_calls(recording, "MPI_Cancel"));
     if (feed->finds_lone || recording->host_count > 1) feed->repairs = repairs_find(recording);

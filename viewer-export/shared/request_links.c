@@ -63,7 +63,7 @@ static void complete(struct request_links *requests, const struct rankline_opera
                      uint64_t start, struct feed_link *link)
 {
     /* Nothing tells what a released receive got, and a cancelled send is no message. */
-    link->lone |= operation->kind == RANKLINE_OP_RECEIVE && operation->flags & RANKLINE_FLAG_RELEASED;
+    link->lone |= is_freed_receive(operation);
     link->lone |= operation->kind == RANKLINE_OP_CANCELLED && operation->variant == RANKLINE_OP_SEND;
     uint64_t serial = take(requests, operation->request, start);
     if (serial)

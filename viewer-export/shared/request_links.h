@@ -22,6 +22,11 @@ struct request_links {
     uint64_t inherited, adopted; /* receives from before it: in all, and so far */
 };
 
+static inline bool is_freed_receive(const struct rankline_operation *operation)
+{
+    return operation->kind == RANKLINE_OP_RECEIVE && operation->flags & RANKLINE_FLAG_RELEASED;
+}
+
 /* Fills in `request` and `unposted`, and extends `lone` from one end of a request to the other. `start` and
  * `end` are the call's times as recorded. */
 void request_links_add(struct request_links *requests, const struct rankline_call *call, uint64_t start,
