@@ -31,7 +31,7 @@ struct timeline_exact {
     uint64_t count;
     uint64_t to_beat; /* a wait no longer than this cannot become a moment */
     struct timeline_event moments[TIMELINE_MOMENTS];
-    struct timeline_event *rings;
+    struct timeline_event *rings; /* interleaved, since lanes mostly advance together */
     struct lane *lanes;
 };
 
@@ -48,7 +48,7 @@ struct timeline_exact *exact_create(uint32_t lane_count)
 
 static struct timeline_event *in_ring(const struct timeline_exact *exact, uint32_t lane, uint64_t number)
 {
-    return &exact->rings[(size_t)lane * exact->ring_size + (number & (exact->ring_size - 1))];
+    return &exact->rings[(number & (exact->ring_size - 1)) * exact->lane_count + lane];
 }
 
 static void copy_latest(const struct timeline_exact *exact, uint32_t lane, struct copy *copy, uint64_t wanted)
@@ -124,6 +124,7 @@ void exact_add(struct timeline_exact *exact, const struct timeline_event *event)
 {
     struct lane *lane = &exact->lanes[event->lane];
     *in_ring(exact, event->lane, lane->count++) = *event;
+    __builtin_prefetch(in_ring(exact, event->lane, lane->count + 1), 1);
     if (lane->count == lane->next_due) make_copies(exact, event->lane, lane->count);
     if (event->type == TIMELINE_WAIT && length_of(event) > exact->to_beat) consider(exact, event);
     if (++exact->count <= WHOLE_EVENTS) *must(array_push(&lane->all)) = *event;

@@ -29,7 +29,7 @@ struct timeline_grid {
     uint64_t start, end, slice;
     uint32_t slice_count; /* a power of two */
     uint32_t lane_count, row_count, lanes_per_row;
-    struct sums *sums;
+    struct sums *sums;    /* slice by slice, so that the replay, which goes by time, stays in the cache */
     struct vote *samples; /* at the overview's resolution */
 };
 
@@ -72,8 +72,9 @@ void grid_add(struct timeline_grid *grid, struct timeline_stretch stretch, enum 
 {
     if (!clip(grid, &stretch)) return;
     uint64_t slice = stretch.start / grid->slice;
-    struct sums *sums = grid->sums + (size_t)(stretch.lane / grid->lanes_per_row) * grid->slice_count + slice;
-    for (uint64_t at = stretch.start, edge = (slice + 1) * grid->slice; at < stretch.end; sums++) {
+    struct sums *sums = grid->sums + slice * grid->row_count + stretch.lane / grid->lanes_per_row;
+    for (uint64_t at = stretch.start, edge = (slice + 1) * grid->slice; at < stretch.end;
+         sums += grid->row_count) {
         float time = (float)(int64_t)(MIN(edge, stretch.end) - at);
         sums->time[layer] += weight * time;
         if (site) cast(&sums->call, site, time);
@@ -100,9 +101,9 @@ struct block {
 static struct timeline_cell merge(const struct timeline_grid *grid, struct block block)
 {
     struct sums total = {0};
-    for (uint32_t row = block.row; row < block.row + block.row_count; row++) {
-        const struct sums *first = grid->sums + (size_t)row * grid->slice_count + block.slice;
-        for (const struct sums *sums = first; sums < first + block.slice_count; sums++) {
+    for (size_t slice = block.slice; slice < block.slice + block.slice_count; slice++) {
+        const struct sums *first = grid->sums + slice * grid->row_count + block.row;
+        for (const struct sums *sums = first; sums < first + block.row_count; sums++) {
             for (int layer = 0; layer < TIMELINE_LAYERS; layer++) total.time[layer] += sums->time[layer];
             cast(&total.call, sums->call.site, sums->call.lead);
         }
@@ -127,13 +128,13 @@ static struct timeline_summary summarise(const struct timeline_grid *grid, struc
                                        .slice_count = slice_count,
                                        .row_count = grid->row_count / first.row_count,
                                        .lanes_per_row = grid->lanes_per_row * first.row_count};
-    struct timeline_cell *cell = must(calloc((size_t)summary.row_count * slice_count, sizeof *cell));
-    summary.cells = cell;
-    for (struct block block = first; block.row < grid->row_count; block.row += first.row_count) {
-        block.slice = first.slice;
-        for (uint32_t i = 0; i < slice_count; i++, block.slice += first.slice_count)
-            *cell++ = merge(grid, block);
-    }
+    summary.cells = must(calloc((size_t)summary.row_count * slice_count, sizeof *summary.cells));
+    struct block block = first;
+    for (size_t slice = 0; slice < slice_count; slice++, block.slice += block.slice_count)
+        for (size_t row = 0; row < summary.row_count; row++) {
+            block.row = row * block.row_count;
+            summary.cells[row * slice_count + slice] = merge(grid, block);
+        }
     return summary;
 }
 

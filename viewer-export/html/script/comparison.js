@@ -81,6 +81,7 @@ function runPlots(comparison) {
         values: runs.map(({ ranks }) => (kind === "weak_scaling" ? 1 : ranks / runs[0].ranks)),
     };
     const costliest = acrossRuns(comparison.callsites)
+        .sort((a, b) => b.rank_mean_s - a.rank_mean_s)
         .slice(0, 4)
         .map((site, index) => ({
             name: `${site.function} ${lineOf(site) ?? site.caller}`,
@@ -104,13 +105,10 @@ function runPlots(comparison) {
                 ),
             ),
         panel("Where the time went", "For a mean rank.", plot(columnChart, times, formatTime)),
-        panel("Efficiency", meanings, plot(lineChart, ratios, formatShare)),
+        ratios.length > 0 &&
+            panel("Efficiency", "100% is ideal.", plot(lineChart, ratios, formatShare), note(meanings)),
         kind !== "change" &&
-            panel(
-                "Call sites that scale worst",
-                "The time of a mean rank in each.",
-                plot(lineChart, costliest, formatTime),
-            ),
+            panel("Costliest call sites", "The time of a mean rank in each.", plot(lineChart, costliest, formatTime)),
     );
 }
 
@@ -168,7 +166,15 @@ export function comparisonParts(comparison) {
             ...remarks.map(({ text }, index) => element("p", index ? {} : { class: "verdict" }, text)),
             element("div", { class: "below" }, runPlots(comparison)),
         ),
-        section("runs", "Runs", runTable),
+        section(
+            "runs",
+            "Runs",
+            panel(
+                "Recordings",
+                "Speed-up and scaling are against the first; parallel efficiency is the share of time outside MPI.",
+                runTable,
+            ),
+        ),
         section(
             "calls",
             "MPI calls",

@@ -6,8 +6,6 @@ import { eachWithin, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, WAITING } fro
 /** @import { Summary } from "./timeline-data.js" */
 /** @import { TimelineView } from "./timeline-view.js" */
 
-/** Below this height, a band has one colour for each pixel of its length, instead of a stack. */
-const STACKED_HEIGHT = 6;
 /** A summary's slices are faded from this width on, lest they be taken for calls. */
 const FADED_WIDTH = 24;
 
@@ -115,11 +113,12 @@ class Band {
      * @param {number} top
      * @param {number} height
      * @param {number[][]} colours In that order, then the background.
+     * @param {boolean} stacked
      */
-    paint(image, top, height, colours) {
+    paint(image, top, height, colours, stacked) {
         const { data, width } = image;
-        const levels = this.view.laneHeight < STACKED_HEIGHT && top >= this.view.body.top ? 1 : height;
-        if (levels === 1) this.keepLargest();
+        const levels = stacked ? height : 1;
+        if (!stacked) this.keepLargest();
         const [waiting, mpi, io, compute, paper] = colours;
         for (let x = 0; x < width; x++) {
             const a = levels * Math.max(0, this.shares[4 * x + WAITING]);
@@ -149,7 +148,7 @@ function unit(value) {
  * @param {TimelineView} view
  */
 export function laneGap({ laneHeight }) {
-    return laneHeight >= 24 ? 4 : laneHeight >= 12 ? 2 : laneHeight >= 5 ? 1 : 0;
+    return laneHeight >= 24 ? 4 : laneHeight >= 12 ? 2 : laneHeight >= 6 ? 1 : 0;
 }
 
 /**
@@ -181,7 +180,9 @@ export function paintActivity(context, view) {
     const colours = ["waiting", "mpi", "io", "compute", "track"].map(channels);
     const band = new Band(view);
     band.fromSummary(view.timeline.overall, 0);
-    band.paint(image, view.overall.top, view.overall.height, colours);
+    band.paint(image, view.overall.top, view.overall.height, colours, true);
+    // Shades of one colour need a pale ground to differ in lightness.
+    if (!view.stacksLanes) colours.splice(3, 2, channels("track"), channels("paper"));
     const endLane = view.firstLane + view.laneCount;
     const unusual = unusualness(view);
     for (let lane = view.firstLane, next = lane + 1; lane < endLane; lane = next++) {
@@ -191,7 +192,7 @@ export function paintActivity(context, view) {
             if (unusual(next) > unusual(drawn)) drawn = next;
         view.drawnLanes[top] = drawn;
         band.fromLane(drawn);
-        band.paint(image, top, Math.round(view.y(next)) - top - laneGap(view), colours);
+        band.paint(image, top, Math.round(view.y(next)) - top - laneGap(view), colours, view.stacksLanes);
     }
     const pixels = Object.assign(document.createElement("canvas"), { width: image.width, height: image.height });
     pixels.getContext("2d")?.putImageData(image, 0, 0);

@@ -45,6 +45,11 @@ export class TimelineView {
         return Math.round(this.laneOffset);
     }
 
+    /** Thinner lanes have no room for a stack of colours, and are shaded instead. */
+    get stacksLanes() {
+        return this.laneHeight >= 6;
+    }
+
     get laneHeight() {
         return this.body.height / this.laneCount;
     }

@@ -31,15 +31,17 @@ function detailShown(view) {
     const summary = summaryAt(timeline, from + view.span / 2);
     const pooled = summary.lanes_per_row > 1 ? ` and ${summary.lanes_per_row} rows` : "";
     const slices = `slices of ${formatTime(summary.slice / 1e9)}${pooled}`;
-    const hint = "Exact calls are kept around the longest waits.";
+    const hint =
+        view.stacksLanes && timeline.moments.lane.length ? "Exact calls are kept around the longest waits." : "";
     const [name, text] =
         share > 0.995
             ? ["Exact calls", "Every call in view is drawn as it was recorded."]
             : share > 0.1
               ? ["Partly exact", `The rest is a summary in ${slices}.`]
               : ["Summary", `Shares of time in ${slices}. ${hint}`];
-    const crowded = view.laneHeight < 1 && " Where rows share a line, the most unusual is drawn.";
-    return [element("b", { class: "badge" }, name), text, crowded];
+    const shading = view.stacksLanes ? "" : "Stronger colour is more time in calls.";
+    const crowded = view.laneHeight < 1 ? "Of rows that share a line, the most unusual is drawn." : "";
+    return [element("b", { class: "badge" }, name), [text, shading, crowded].join(" ")];
 }
 
 /**
