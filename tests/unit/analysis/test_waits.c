@@ -155,6 +155,42 @@ TEST(a_freed_receive_still_takes_its_message)
     scene_end(&scene);
 }
 
+TEST(very_many_wildcards_that_end_in_reverse_keep_their_order)
+{
+    enum { COUNT = 100000 };
+    struct scene scene = scene_begin(2);
+    for (uint32_t number = 1; number <= COUNT; number++) {
+        CALL(&scene, 1, scene.irecv, number, number,
+             OPERATION(RECEIVE_POST, .peer = RANKLINE_PEER_ANY, .request = number));
+        send_to(&scene, 0, 1, COUNT + number, COUNT + number);
+    }
+    CALL(&scene, 1, scene.wait, COUNT, 2 * COUNT,
+         OPERATION(RECEIVE, .peer = 0, .bytes = 8, .request = COUNT));
+    for (uint32_t number = COUNT - 1; number > 0; number--)
+        CALL(&scene, 1, scene.wait, 3 * COUNT - number, 3 * COUNT - number,
+             OPERATION(RECEIVE, .peer = 0, .bytes = 8, .request = number));
+    const struct diagnosis *diagnosis = scene_diagnose(&scene, NULL);
+    ASSERT_US(diagnosis->waits.total.waiting, COUNT);
+    CU_ASSERT(diagnosis->counts.messages == COUNT && !diagnosis->counts.guessed);
+    scene_end(&scene);
+}
+
+TEST(a_wildcard_that_stays_open_too_long_is_guessed_and_loses_nothing)
+{
+    enum { COUNT = 10000 };
+    struct scene scene = scene_begin(2);
+    CALL(&scene, 1, scene.irecv, 0, 1, OPERATION(RECEIVE_POST, .peer = RANKLINE_PEER_ANY, .request = 1));
+    for (uint64_t number = 0; number <= COUNT; number++)
+        send_to(&scene, 0, 1, 10 * number + 5, 10 * number + 5);
+    for (uint64_t number = 1; number <= COUNT; number++)
+        receive_from(&scene, 1, 0, 10 * number + 6, 10 * number + 7);
+    CALL(&scene, 1, scene.wait, 11 * COUNT, 11 * COUNT,
+         OPERATION(RECEIVE, .peer = 0, .bytes = 8, .request = 1));
+    const struct replay_counts *counts = &scene_diagnose(&scene, NULL)->counts;
+    CU_ASSERT(counts->messages == COUNT + 1 && counts->guessed == 1);
+    scene_end(&scene);
+}
+
 TEST(a_reset_forgets_earlier_waits)
 {
     struct scene scene = scene_begin(2);
