@@ -45,7 +45,7 @@ MESSAGES = {
         {"MPI_SEND": 1, "MPI_RECV": 1, "MPI_ISEND": 0},
         misuse={"call_failed"},
     ),
-    "error_handler": Expected({"Send": 4, "Allreduce": 2}, misuse={"call_failed"}),
+    "error_handler": Expected({"Send": 4, "Bcast": 2}, misuse={"call_failed"}),
     "matched_probes": Expected(
         {"Send": (4, 40, 0), "Mprobe": 2, "Improbe": SOME, "Probe": 1, "Recv": (1, 0, 16)}, {(0, 1): (4, 40)}
     ),
@@ -146,6 +146,12 @@ def test_a_freed_receive_is_no_misuse(mpi, tmp_path, mode):
     check_summary(report(tmp_path / "run"), Expected({"Ssend": (1, 24, 0)}, {(0, 1): (1, 24)}))
     if mode == "trace":
         check_otf2(tmp_path / "run", partial=True)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_truncated_message_is_an_error_and_nothing_else(mpi, tmp_path, mode):
+    record_case(mpi, tmp_path / "run", mpi.compile("legal/messages.c"), "truncated", mode=mode)
+    check_summary(report(tmp_path / "run"), Expected({"Ssend": (3, 48, 0)}, {(0, 1): (3, 48)}, misuse={"call_failed"}))
 
 
 def test_names_and_grids_reach_otf2(mpi, tmp_path):

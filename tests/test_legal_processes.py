@@ -98,6 +98,12 @@ def test_no_finalize_loses_nothing(mpi, tmp_path, mode):
         assert check_otf2(tmp_path / "run")["calls"]["MPI_Sendrecv_replace"] == 4
 
 
+def test_a_relative_folder_outlives_chdir(mpi, tmp_path):
+    mpi.record("run", mpi.compile("legal/lifetime.c"), "changes_folder", cwd=tmp_path)
+    check_summary(report(tmp_path / "run"), exchanges(2))
+    assert (tmp_path / "run/summary.txt").exists()
+
+
 def test_preloading_into_the_shell_and_the_launcher(mpi, tmp_path):
     job = " ".join(map(str, [*mpi.launcher(2), mpi.compile("legal/lifetime.c"), "children"]))
     result = run(["sh", "-c", f"ls -d / && {job} && exit 6"], env=alone(mpi, tmp_path / "run"), status=6, cwd=tmp_path)

@@ -70,6 +70,18 @@ def test_a_tag_that_no_send_has(mpi, tmp_path, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_requests_with_crossed_tags(mpi, tmp_path, mode):
+    (view, _), _ = live_and_dead(mpi, tmp_path / "run", "crossed_requests", mode)
+    assert waits(view) == {0: [1], 1: [0]} and causes(view) == ["deadlock", "wrong_tag"]
+
+
+def test_polling_in_a_circle(default_mpi, tmp_path):
+    for view, text in live_and_dead(default_mpi, tmp_path / "run", "polls_for_ever", "trace"):
+        assert waits(view) == {0: [1], 1: [0]} and causes(view) == ["polling_circle", "wrong_tag"]
+        assert f"ranks 0-1: polling with MPI_Test at {at('the poll')}" in text
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_different_collectives(default_mpi, tmp_path, mode):
     for view, text in live_and_dead(default_mpi, tmp_path / "run", "wrong_collective", mode):
         assert causes(view) == ["wrong_collective"]

@@ -114,6 +114,13 @@ CASE(children)
     exchange();
 }
 
+CASE(changes_folder)
+{
+    exchange();
+    REQUIRE(chdir("/") == 0);
+    exchange();
+}
+
 /* Enough calls to fill several chunks, none of which may show in errno. */
 CASE(errno_is_kept)
 {

@@ -112,6 +112,22 @@ CASE(failed_calls)
     if (rank == 1) REQUIRE(MPI_Recv(inbox, 5, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE) == MPI_SUCCESS);
 }
 
+/* Two messages do not fit. They are received all the same, and their requests are over. */
+CASE(truncated)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    for (int tag = 0; rank == 0 && tag < 3; tag++) MPI_Ssend(data, 4, MPI_INT, 1, tag, WORLD);
+    if (rank == 0) return;
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    REQUIRE(class_of(MPI_Recv(inbox, 2, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE)) == MPI_ERR_TRUNCATE);
+    MPI_Irecv(inbox, 4, MPI_INT, 0, 1, WORLD, &requests[0]);
+    MPI_Irecv(inbox + 4, 2, MPI_INT, 0, 2, WORLD, &requests[1]);
+    REQUIRE(class_of(MPI_Waitall(2, requests, statuses)) == MPI_ERR_IN_STATUS);
+    REQUIRE(statuses[0].MPI_ERROR == MPI_SUCCESS && class_of(statuses[1].MPI_ERROR) == MPI_ERR_TRUNCATE);
+}
+
 static int handled;
 
 static void count_error(MPI_Comm *communicator, int *code, ...)
@@ -130,7 +146,7 @@ CASE(error_handler)
     MPI_Errhandler_free(&handler);
     MPI_Send(data, 1, MPI_DATATYPE_NULL, 0, 0, WORLD);
     MPI_Send(data, 1, MPI_INT, 0, 0, MPI_COMM_NULL);
-    MPI_Allreduce(data, inbox, 1, MPI_DATATYPE_NULL, MPI_SUM, WORLD);
+    MPI_Bcast(data, 1, MPI_DATATYPE_NULL, 0, WORLD);
     REQUIRE(handled == 3);
 }
 

@@ -36,6 +36,28 @@ CASE(wrong_tag)
     if (rank == 1) MPI_Recv(inbox, 1, MPI_INT, 0, 18, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Each sends with its own rank as the tag, and expects its own rank too. */
+static void post_crossed(MPI_Request *requests)
+{
+    MPI_Irecv(inbox, 1, MPI_INT, 1 - rank, rank, WORLD, &requests[0]);
+    MPI_Isend(data, 1, MPI_INT, 1 - rank, rank, WORLD, &requests[1]);
+    announce();
+}
+
+CASE(crossed_requests)
+{
+    MPI_Request requests[2];
+    post_crossed(requests);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+CASE(polls_for_ever)
+{
+    MPI_Request requests[2];
+    post_crossed(requests);
+    for (int done = 0; !done;) MPI_Test(&requests[0], &done, MPI_STATUS_IGNORE); /* the poll */
+}
+
 CASE(wrong_collective)
 {
     announce();
