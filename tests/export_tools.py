@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import otf2
-from harness import BUILD, rankline, run
+from harness import BUILD, RANKLINE, rankline, run
 
 
 def scene(name, folder, ranks=2, steps=10):
@@ -19,6 +19,12 @@ def export(recording, *options):
     archive = Path(tempfile.mkdtemp(dir=recording.parent)) / "otf2"
     rankline("export", recording, "-o", archive, *options)
     return archive
+
+
+def export_in_parallel(mpi, processes, *arguments, **options):
+    # MPI libraries leave memory allocated, which a sanitised build would report.
+    leaks = {"LSAN_OPTIONS": "detect_leaks=0"}
+    return run([*mpi.launcher(processes), RANKLINE, "export", *arguments], env=leaks, **options)
 
 
 def tree(folder):

@@ -2,13 +2,14 @@
 
 import os
 import pty
+import random
 import re
 import signal
 import time
 
 import pytest
-from export_tools import arrows, events, export, scene, tree
-from harness import RANKLINE, check_otf2, rankline, run, start
+from export_tools import arrows, events, export, export_in_parallel, scene, tree
+from harness import BUILD, RANKLINE, check_otf2, rankline, run, start
 
 
 def test_whole_trace(tmp_path):
@@ -110,6 +111,20 @@ def test_window_keeps_the_messages_with_both_sides_in_it(tmp_path, start_ms):
     assert (min(e.time for e in found), max(e.time for e in found)) == edges
 
 
+@pytest.mark.parametrize("pattern", ["halo", "sendrecv", "irregular"])
+def test_any_window_of_a_run_on_several_hosts_is_consistent(tmp_path, pattern):
+    recording, chance = tmp_path / pattern, random.Random(pattern)
+    sizes = ["--ranks", 6, "--ranks-per-host", 2, "--calls", 1500]
+    run([BUILD / "tests" / "generate-recording", recording, "--pattern", pattern, *sizes])
+    whole = check_otf2(recording)["traffic"]
+    length = max(event.time for event in events(export(recording)))
+    for ranks in "0-5", "0-5", "0-5", "1-4":
+        begin = chance.randrange(length // 2)
+        window = ["--from", f"{begin}ns", "--to", f"{begin + chance.randrange(length // 8, length // 2)}ns"]
+        part = check_otf2(recording, *window, "--ranks", ranks)["traffic"]
+        assert part and all(messages < whole[pair][0] for pair, (messages, _) in part.items())
+
+
 def test_chosen_ranks(tmp_path):
     recording = scene("ring", tmp_path, ranks=4)
     facts = check_otf2(recording, "--ranks", "1-2")
@@ -129,7 +144,7 @@ def test_more_threads_than_descriptors(tmp_path):
 
 def test_parallel_export_writes_the_same_archive(mpi, tmp_path):
     recording = scene("ring", tmp_path, ranks=7)
-    result = run([*mpi.launcher(3), RANKLINE, "export", recording, "--from", "2ms"])
+    result = export_in_parallel(mpi, 3, recording, "--from", "2ms")
     assert result.stdout == f"{recording}/otf2/traces.otf2\n"
     parallel, serial = tree(recording / "otf2"), tree(export(recording, "--from", "2ms"))
     del parallel["traces.otf2"], serial["traces.otf2"]  # each has its own random identifier
@@ -138,7 +153,7 @@ def test_parallel_export_writes_the_same_archive(mpi, tmp_path):
 
 
 def test_parallel_refusal_is_said_once(default_mpi, tmp_path):
-    result = run([*default_mpi.launcher(2), RANKLINE, "export", scene("profile", tmp_path)], status=1)
+    result = export_in_parallel(default_mpi, 2, scene("profile", tmp_path), status=1)
     assert result.stderr.count("profile mode") == 1
 
 
