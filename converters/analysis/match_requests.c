@@ -1,6 +1,6 @@
 /* Follows sends, receives and their requests through the entry and the end of each call. */
 #include "must.h"
-#include "replay_state.h"
+#include "replay_order.h"
 
 static void forget_request(struct replay *replay, const struct request *request)
 {
@@ -238,6 +238,15 @@ static bool find_send(struct replay *replay, struct lane *lane, struct side *rec
     return true;
 }
 
+/* Whether all that `rank` does until `time` has been seen. */
+static bool has_passed(const struct replay *replay, uint32_t rank, uint64_t time)
+{
+    const struct lane *lane = &replay->lanes[replay->recording->ranks[rank].first_stream];
+    const struct mailbox *mailbox = &replay->mailboxes[rank];
+    return mailbox->open_lanes == 1 && lane->key != NEVER &&
+           (lane->key >> LANE_PHASE_BITS) + replay->hosts[mailbox->host].shift > time;
+}
+
 static bool find_receive(struct replay *replay, struct lane *lane, struct side *send)
 {
     if (send->buffered) return true;
@@ -254,7 +263,7 @@ static bool find_receive(struct replay *replay, struct lane *lane, struct side *
         }
         /* A long send may have waited for a receive that the error of the clocks puts just after it. */
         if (!receive &&
-            (send->synchronous || lane->early ||
+            (send->synchronous || (lane->early && !has_passed(replay, send->receiver, lane->call->end)) ||
              (receiver->host != lane->mailbox->host && replay_outlasts_error(replay, lane, receiver->host))))
             return !await_peer(replay, lane, (int32_t)send->receiver, send->synchronous);
     }

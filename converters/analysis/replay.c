@@ -1,130 +1,14 @@
 #include "must.h"
 #include "progress.h"
-#include "replay_state.h"
+#include "replay_order.h"
 
 enum {
     /* The most time between two failed polls that still counts as spinning rather than work. */
     SPIN_GAP_NS = 100,
-    FIRST_DELAY_NS = 64,
-    /* A repair goes a little further than it must, so that steady drift needs few of them. */
-    REPAIR_MARGIN_NS = 50,
-    /* Cycle counters of one host agree far better than this. */
-    HOST_SKEW_NS = 100000,
-    /* A host's clock may be out by this much, and by a thousandth of the run so far. */
-    CLOCK_ERROR_NS = 100000000,
-    /* How many calls a lane may do in one turn, and how many streams its rank may have for that. */
-    LONGEST_LEAD = 16,
-    MOST_STREAMS_TO_LEAD = 16,
-    PROGRESS_CALLS = 65536,
-    LANE_PHASE_BITS = 2
+    LONGEST_TURN = 16, /* calls */
+    FEWEST_TURNS_BETWEEN_SWEEPS = 32,
+    PROGRESS_CALLS = 65536
 };
-
-static const uint64_t NEVER = UINT64_MAX;
-
-static void tournament_create(struct tournament *tournament, uint32_t count)
-{
-    for (tournament->size = 1; tournament->size < count;) tournament->size *= 2;
-    size_t bytes = 2 * (size_t)tournament->size * sizeof *tournament->nodes;
-    tournament->nodes = memset(must(malloc(bytes)), 0xFF, bytes);
-}
-
-/* The lower leaf wins a tie. */
-static inline void tournament_set(struct tournament *tournament, uint32_t leaf, uint64_t key, uint32_t winner)
-{
-    size_t place = (size_t)tournament->size + leaf;
-    struct contender *nodes = tournament->nodes;
-    nodes[place] = (struct contender){key, winner};
-    for (; place > 1; place /= 2) {
-        struct contender rival = nodes[place ^ 1];
-        uint32_t beaten = (rival.key < key) | ((rival.key == key) & (uint32_t)place);
-        winner ^= (winner ^ rival.winner) & -beaten;
-        key = rival.key < key ? rival.key : key;
-        nodes[place / 2] = (struct contender){key, winner};
-    }
-}
-
-/* At one instant calls begin before any ends, so that a send comes before its receive. */
-static inline uint64_t key_of(uint64_t time, enum lane_phase phase)
-{
-    return (time << (LANE_PHASE_BITS + 1) >> 1) | phase;
-}
-
-static inline void schedule_host(struct replay *replay, uint32_t host, uint64_t delay)
-{
-    const struct host_state *state = &replay->hosts[host];
-    uint64_t key = state->lanes.nodes[1].key;
-    if (key != NEVER) key += key_of(state->shift + delay, 0);
-    tournament_set(&replay->host_order, host, key, host);
-}
-
-static inline void schedule(struct replay *replay, struct lane *lane, uint64_t key)
-{
-    uint32_t host = lane->mailbox->host;
-    lane->key = key;
-    tournament_set(&replay->hosts[host].lanes, lane->leaf, key, lane->event.stream);
-    schedule_host(replay, host, 0);
-}
-
-uint64_t replay_tolerance(const struct replay *replay, const struct lane *lane, uint32_t other_host,
-                          bool sure)
-{
-    const struct rankline_host *hosts = replay->recording->hosts;
-    uint32_t host = lane->mailbox->host;
-    if (other_host == host) return sure ? HOST_SKEW_NS : 0;
-    uint64_t uncertainty = hosts[host].clock_uncertainty;
-    uncertainty += other_host < replay->recording->host_count ? hosts[other_host].clock_uncertainty
-                                                              : replay->counts.clock_uncertainty;
-    return sure ? 2 * uncertainty + CLOCK_ERROR_NS + lane->read_end / 1000 : 2 * uncertainty;
-}
-
-/* For another host's sake the whole host stands still, because a repair will move all its ranks alike. */
-bool replay_postpone(struct replay *replay, struct lane *lane, uint32_t other_host, uint64_t tolerance)
-{
-    if (lane->phase == LANE_POSTPONED) {
-        if (lane->delay >= tolerance) return false;
-        lane->delay = later(2 * lane->delay, FIRST_DELAY_NS);
-        if (lane->delay > tolerance) lane->delay = tolerance;
-    }
-    lane->phase = LANE_POSTPONED;
-    if (other_host == lane->mailbox->host)
-        schedule(replay, lane, key_of(lane->read_end + lane->delay, LANE_POSTPONED));
-    else
-        schedule_host(replay, lane->mailbox->host, lane->delay + 1);
-    return true;
-}
-
-bool replay_outlasts_error(const struct replay *replay, const struct lane *lane, uint32_t other_host)
-{
-    return lane->call->end - lane->call->start + lane->event.polled >
-           2 * replay_tolerance(replay, lane, other_host, false);
-}
-
-bool replay_may_have_waited(const struct replay *replay, const struct lane *lane,
-                            const struct replay_stamp *stamp)
-{
-    if (stamp->time <= lane->call->end) return true;
-    uint32_t host = replay->lanes[stamp->stream].mailbox->host;
-    return stamp->time - lane->call->end <= replay_tolerance(replay, lane, host, false) &&
-           replay_outlasts_error(replay, lane, host);
-}
-
-void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp)
-{
-    if (stamp->time > lane->earliest_end && replay->lanes[stamp->stream].mailbox->host != lane->mailbox->host)
-        lane->earliest_end = stamp->time;
-}
-
-static void repair_clock(struct replay *replay, struct lane *lane)
-{
-    struct host_state *host = &replay->hosts[lane->mailbox->host];
-    uint64_t step = lane->earliest_end - lane->call->end + REPAIR_MARGIN_NS;
-    host->shift += step;
-    lane->call->end += step;
-    replay->counts.clock_repairs++;
-    replay->counts.largest_repair = later(replay->counts.largest_repair, step);
-    struct replay_jump jump = {lane->mailbox->host, lane->event.stream, lane->read_end, host->shift};
-    NOTIFY(replay, jump, &jump);
-}
 
 /* How much of the time from the lane's last call until `time` lies in its rank's gaps. */
 static uint64_t untraced_until(const struct lane *lane, uint64_t time, uint64_t shift)
@@ -240,7 +124,7 @@ static inline bool leave(struct replay *replay, struct lane *lane)
         if (!match_find_partners(replay, lane)) return false;
         if (lane->earliest_end > lane->call->end) {
             if (lane->early) return false;
-            repair_clock(replay, lane);
+            replay_repair_clock(replay, lane);
         }
         match_leave(replay, lane);
     } else {
@@ -270,135 +154,67 @@ static inline bool enters_loose_collective(const struct replay *replay, const st
            collective_is_loose(replay, call->operations);
 }
 
-/* Does the lane's next step, which is due, and then those that depend on nothing that is still to come. */
-static void take_turn(struct replay *replay, struct lane *lane)
+/* Does the lane's next step if that is `due`, and then those that depend on nothing that is still to come.
+ * False if the lane has ended or is postponed; otherwise it has a new key. */
+static bool take_turn(struct replay *replay, struct lane *lane, bool due)
 {
-    uint64_t horizon = horizon_of(replay, lane), key = lane->key;
-    lane->early = false;
-    for (int calls = 0;; lane->early = true) {
+    uint64_t horizon = horizon_of(replay, lane);
+    lane->early = !due;
+    for (int calls = 0; !lane->early || (lane->key < horizon && calls < LONGEST_TURN); lane->early = true) {
         if (lane->phase == LANE_ENTERING) {
+            if (lane->early && enters_loose_collective(replay, lane->call)) break;
             enter(replay, lane);
-            key = key_of(lane->read_end, LANE_LEAVING);
-            if (key >= horizon) break;
+            lane->key = key_of(lane->read_end, LANE_LEAVING);
+            if (lane->key >= horizon) break;
+            lane->early = true;
+        }
+        if (lane->phase != LANE_UNOPENED && !leave(replay, lane)) return lane->early;
+        if (!lane->cursor) lane->cursor = must(rankline_cursor_open(replay->recording, lane->event.stream));
+        if (!advance(replay, lane)) return false;
+        lane->key = key_of(lane->call->start, LANE_ENTERING);
+        calls++;
+    }
+    return true;
+}
+
+/* Gives a turn to each lane that is not far ahead, in the order in which they lie in memory. With many ranks
+ * that is much kinder to the cache than the order of time. Returns whether it was worth while. */
+static bool sweep(struct replay *replay)
+{
+    uint32_t count = replay->recording->stream_count;
+    uint64_t calls = replay->counts.calls,
+             limit = replay->host_order.nodes[1].key + key_of(LONGEST_TURN * replay->call_interval, 0);
+    for (struct lane *lane = replay->lanes; lane < replay->lanes + count; lane++) {
+        if (!lane->may_lead || lane->key > limit || lane->phase == LANE_UNOPENED ||
+            lane->phase == LANE_POSTPONED)
+            continue;
+        struct host_state *host = &replay->hosts[lane->mailbox->host];
+        if (lane->key + key_of(host->shift, 0) > limit) continue;
+        take_turn(replay, lane, false);
+        host->lanes.nodes[host->lanes.size + lane->leaf].key = lane->key;
+    }
+    for (uint32_t host = 0; host < replay->recording->host_count; host++) {
+        struct tournament *lanes = &replay->hosts[host].lanes;
+        tournament_rebuild(lanes);
+        if (lanes->nodes[1].key == NEVER || replay->lanes[lanes->nodes[1].winner].phase != LANE_POSTPONED)
+            schedule_host(replay, host, 0);
+    }
+    return replay->counts.calls - calls > count / 8;
+}
+
+static void merge(struct replay *replay)
+{
+    uint64_t turns = 0, between_sweeps = later(replay->recording->stream_count, FEWEST_TURNS_BETWEEN_SWEEPS);
+    while (replay->host_order.nodes[1].key != NEVER) {
+        if (replay->may_lead && turns >= between_sweeps) {
+            if (!sweep(replay)) turns = 0;
             continue;
         }
-        if (lane->phase == LANE_UNOPENED) {
-            if (!lane->cursor)
-                lane->cursor = must(rankline_cursor_open(replay->recording, lane->event.stream));
-        } else if (!leave(replay, lane)) {
-            if (!lane->early) return;
-            break;
-        }
-        if (!advance(replay, lane)) return;
-        key = key_of(lane->call->start, LANE_ENTERING);
-        if (key >= horizon || ++calls == LONGEST_LEAD || enters_loose_collective(replay, lane->call)) break;
+        const struct host_state *host = &replay->hosts[replay->host_order.nodes[1].winner];
+        struct lane *lane = &replay->lanes[host->lanes.nodes[1].winner];
+        if (take_turn(replay, lane, true)) schedule(replay, lane, lane->key);
+        turns++;
     }
-    schedule(replay, lane, key);
-}
-
-static int compare_spans(const void *first, const void *second)
-{
-    const struct rankline_span *one = first, *other = second;
-    return (one->start > other->start) - (one->start < other->start);
-}
-
-static void prepare_mailboxes(struct replay *replay)
-{
-    const struct rankline_recording *recording = replay->recording;
-    replay->mailboxes = must(calloc(recording->rank_count + 1, sizeof *replay->mailboxes));
-    for (uint32_t at = 0; at < recording->damage_count; at++)
-        if (recording->damages[at].rank < recording->rank_count)
-            *must(array_push(&replay->mailboxes[recording->damages[at].rank].gaps)) =
-                recording->damages[at].lost;
-    for (uint32_t at = 0; at < recording->rank_count; at++) {
-        const struct rankline_rank *rank = &recording->ranks[at];
-        struct mailbox *mailbox = &replay->mailboxes[at];
-        for (size_t pause = 0; pause < rank->pause_count; pause++)
-            *must(array_push(&mailbox->gaps)) = rank->pauses[pause];
-        if (mailbox->gaps.count)
-            qsort(mailbox->gaps.items, mailbox->gaps.count, sizeof *mailbox->gaps.items, compare_spans);
-        mailbox->host = rank->host;
-        mailbox->filtered = (rank->has_untraced && rank->trace_end == NEVER) ||
-                            (rank->troubles & RANKLINE_TROUBLE_LOST_CALLS);
-        mailbox->interrupted = mailbox->gaps.count || mailbox->filtered || recording->selection.from;
-        mailbox->cut = rank->trace_end != NEVER || recording->selection.to < recording->end;
-        replay->interrupted |= mailbox->interrupted;
-    }
-}
-
-static bool is_replayed(const struct rankline_recording *recording, uint32_t stream)
-{
-    const struct rankline_stream *definition = &recording->streams[stream];
-    return recording->ranks[definition->rank].selected && (definition->row_count || definition->position);
-}
-
-static uint64_t rows_of(const struct rankline_recording *recording)
-{
-    uint64_t rows = 0;
-    for (uint32_t stream = 0; stream < recording->stream_count; stream++)
-        if (is_replayed(recording, stream)) rows += recording->streams[stream].row_count;
-    return rows;
-}
-
-static void prepare_lanes(struct replay *replay)
-{
-    const struct rankline_recording *recording = replay->recording;
-    replay->lanes = must(calloc(recording->stream_count + 1, sizeof *replay->lanes));
-    replay->hosts = must(calloc(recording->host_count + 1, sizeof *replay->hosts));
-    for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
-        struct lane *lane = &replay->lanes[stream];
-        lane->key = NEVER;
-        if (!is_replayed(recording, stream)) continue;
-        uint32_t rank = recording->streams[stream].rank;
-        lane->event = (struct replay_event){.replay = replay, .stream = stream, .rank = rank};
-        lane->mailbox = &replay->mailboxes[rank];
-        lane->previous_end = recording->selection.from;
-        lane->leaf = replay->hosts[lane->mailbox->host].lanes.size++;
-        if (recording->streams[stream].kind != RANKLINE_STREAM_CALLS) continue;
-        lane->may_lead = replay->observers->roughly_in_order && !replay->interrupted &&
-                         recording->ranks[rank].stream_count <= MOST_STREAMS_TO_LEAD;
-        lane->mailbox->present = true;
-        lane->mailbox->open_lanes++;
-    }
-    tournament_create(&replay->host_order, recording->host_count);
-    for (uint32_t host = 0; host < recording->host_count; host++) {
-        tournament_create(&replay->hosts[host].lanes, replay->hosts[host].lanes.size);
-        replay->counts.clock_uncertainty =
-            later(replay->counts.clock_uncertainty, recording->hosts[host].clock_uncertainty);
-    }
-    /* A stream gets its cursor only when its time comes, for the sake of many short-lived threads. */
-    for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
-        uint64_t start = recording->streams[stream].thread ? recording->streams[stream].start : 0;
-        if (is_replayed(recording, stream))
-            schedule(replay, &replay->lanes[stream], key_of(start, LANE_UNOPENED));
-    }
-}
-
-static void prepare_sites(struct replay *replay)
-{
-    const struct rankline_recording *recording = replay->recording;
-    replay->roles = must(calloc(recording->site_count + 1, 1));
-    for (uint32_t site = 0; site < recording->site_count; site++) {
-        const struct rankline_function *function = &recording->functions[recording->sites[site].function];
-        replay->roles[site] = (uint8_t)function->role;
-        replay->may_cancel |= !strcmp(function->name, "MPI_Cancel");
-    }
-}
-
-static void free_replay(struct replay *replay)
-{
-    for (uint32_t rank = 0; rank < replay->recording->rank_count; rank++)
-        array_free(&replay->mailboxes[rank].gaps);
-    for (uint32_t host = 0; host < replay->recording->host_count; host++)
-        free(replay->hosts[host].lanes.nodes);
-    ARRAY_EACH(block, &replay->side_blocks) free(*block);
-    array_free(&replay->side_blocks);
-    free(replay->host_order.nodes);
-    free(replay->hosts);
-    free(replay->lanes);
-    free(replay->mailboxes);
-    free(replay->memberships);
-    free(replay->roles);
 }
 
 struct replay_counts replay_run(const struct rankline_recording *recording,
@@ -408,19 +224,13 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
     struct replay replay = {.recording = recording,
                             .observers = observer_count ? observers : &nobody,
                             .observer_count = observer_count};
-    replay.memberships = must(calloc(recording->object_count + 1, sizeof *replay.memberships));
-    prepare_sites(&replay);
-    prepare_mailboxes(&replay);
-    prepare_lanes(&replay);
+    replay_prepare(&replay);
     window_prepare(&replay);
-    progress_begin("Matching messages", rows_of(recording));
-    while (replay.host_order.nodes[1].key != NEVER) {
-        const struct host_state *host = &replay.hosts[replay.host_order.nodes[1].winner];
-        take_turn(&replay, &replay.lanes[host->lanes.nodes[1].winner]);
-    }
+    progress_begin("Matching messages", replay.rows);
+    merge(&replay);
     progress_end();
     collective_finish(&replay);
-    free_replay(&replay);
+    replay_free(&replay);
     replay.counts.clock_uncertainty = later(replay.counts.clock_uncertainty, replay.counts.largest_repair);
     return replay.counts;
 }

@@ -1,5 +1,5 @@
-/* What the parts of the replay share: replay.c merges the streams, match.c pairs messages, match_requests.c
- * follows them through calls, match_collectives.c gathers collectives, and replay_ahead.c reads ahead. */
+/* What the parts of the replay share. replay.c merges the streams, match.c pairs messages, match_requests.c
+ * follows them through calls, and match_collectives.c gathers collectives. */
 #ifndef REPLAY_STATE_H
 #define REPLAY_STATE_H
 
@@ -160,7 +160,9 @@ struct replay {
     struct mailbox *mailboxes;
     struct host_state *hosts;
     struct tournament host_order;
-    bool may_cancel, interrupted;
+    bool may_cancel, may_lead, interrupted;
+    uint64_t rows;
+    uint64_t call_interval; /* from one call of a rank to its next, on average */
 
     ARRAY(struct side *) side_blocks;
     struct side *free_sides;
@@ -187,7 +189,13 @@ static inline void holdups_note(struct holdups *holdups, const struct replay_sta
     holdups->kind = kind;
 }
 
-/* replay.c */
+/* replay_prepare.c */
+
+/* `replay` has its recording and observers. */
+void replay_prepare(struct replay *replay);
+void replay_free(struct replay *replay);
+
+/* replay_clocks.c */
 
 /* How long after the lane's call ends its other side may seem to begin on `other_host`, or on any other
  * host if that is UINT32_MAX. `sure` says
@@ -204,6 +212,8 @@ bool replay_may_have_waited(const struct replay *replay, const struct lane *lane
                             const struct replay_stamp *stamp);
 /* Notes that the lane's call cannot have ended before `stamp`. */
 void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp);
+/* Puts the lane's host forward, so that the call ends after its `earliest_end`. */
+void replay_repair_clock(struct replay *replay, struct lane *lane);
 
 /* replay_ahead.c */
 
