@@ -1,25 +1,27 @@
 #include "timeline.h"
 #include "digest.h"
 #include "must.h"
+#include "phrase.h"
 #include "table.h"
 #include "timeline_exact.h"
 #include "timeline_grid.h"
+#include "vocabulary.h"
 #include <sys/param.h>
 
 /* A rank keeps its share of LANE_LIMIT threads, but may always have the fewest and never more than the most.
  */
 enum { LANE_LIMIT = 4096, FEWEST_THREADS = 2, MOST_THREADS = 256, GAP_LIMIT = 4096 };
+enum { SAMPLE_REACH = 4 }; /* in periods */
 
 struct lane_state {
-    bool in_call;
-    uint8_t polls_inside; /* the percent_inside of its latest run of polls */
-    uint64_t last_sample;
+    uint8_t polls_inside;                /* the percent_inside of its latest run of polls */
+    uint64_t last_sample, sample_before; /* two different times */
 };
 
 struct site_facts {
     enum rankline_role role;
     enum timeline_layer layer;
-    uint32_t first_in_function; /* of a sample site: the first one in the same function */
+    uint32_t first_in_function; /* of a sample in the program's code: the first site in the same function */
 };
 
 struct timeline_work {
@@ -28,6 +30,7 @@ struct timeline_work {
     struct timeline_exact *exact;
     struct lane_state *lanes;
     struct site_facts *sites;
+    uint64_t sample_period;
     uint32_t memory_metric, memory_slice;
     uint64_t *memory; /* each rank's latest reading */
 };
@@ -72,7 +75,21 @@ static int main_then_busiest(const void *one, const void *other)
     return by_number(a, b);
 }
 
-/* The threads of a rank that have any rows, and its main one. The caller frees them. */
+static bool deserves_lane(const struct rankline_recording *recording, uint32_t number)
+{
+    const struct rankline_stream *stream = &recording->streams[number];
+    if (stream->kind == RANKLINE_STREAM_CALLS)
+        return stream->row_count || (stream->position && stream->position->in_call);
+    if (stream->kind != RANKLINE_STREAM_SAMPLES || !stream->thread) return false;
+    /* The MPI library's own threads are not the program's. */
+    struct rankline_cursor *cursor = rankline_cursor_open(recording, number);
+    const struct rankline_call *first = rankline_cursor_next(cursor);
+    bool deserves = first && strcmp(site_function_name(recording, first->site), SAMPLE_HELPER) != 0;
+    rankline_cursor_close(cursor);
+    return deserves;
+}
+
+/* The threads of a rank that did anything, and its main one. The caller frees them. */
 static struct thread *list_threads(const struct rankline_recording *recording,
                                    const struct rankline_rank *rank, size_t *count)
 {
@@ -86,14 +103,15 @@ static struct thread *list_threads(const struct rankline_recording *recording,
     *count = 1;
     for (uint32_t i = 0; i < rank->stream_count; i++) {
         const struct rankline_stream *stream = &recording->streams[rank->first_stream + i];
-        if (stream->kind == RANKLINE_STREAM_METRICS || !(stream->row_count || stream->position)) continue;
+        if (!deserves_lane(recording, rank->first_stream + i)) continue;
         struct entry *entry = must(table_put(&places, &(uint64_t){stream->thread}));
         if (stream->thread && !entry->place) {
             entry->place = (*count)++;
             threads[entry->place] = (struct thread){.number = stream->thread, .start = stream->start};
         }
         struct thread *thread = &threads[entry->place];
-        *(stream->kind == RANKLINE_STREAM_CALLS ? &thread->calls : &thread->samples) += stream->row_count;
+        *(stream->kind == RANKLINE_STREAM_CALLS ? &thread->calls : &thread->samples) +=
+            MAX(1, stream->row_count);
         thread->start = MIN(thread->start, stream->start);
         thread->end = MAX(thread->end, stream->end);
     }
@@ -114,7 +132,8 @@ static void add_lanes(struct timeline *timeline, uint32_t number, size_t limit)
     for (struct thread *thread = threads; thread < threads + count; thread++) {
         thread->lane = timeline->lanes.count;
         *must(array_push(&timeline->lanes)) =
-            (struct timeline_lane){number, thread->number, thread->start, MIN(thread->end, rank->trace_end)};
+            (struct timeline_lane){number, thread->number, thread->start, MIN(thread->end, rank->trace_end),
+                                   .sampled = thread->number && !thread->calls};
     }
     for (uint32_t stream = rank->first_stream; stream < rank->first_stream + rank->stream_count; stream++) {
         struct thread wanted = {.number = recording->streams[stream].thread};
@@ -149,6 +168,7 @@ static void add_gap(struct timeline *timeline, uint32_t number, struct rankline_
     const struct rankline_rank *rank = &timeline->work->recording->ranks[number];
     uint32_t lane = rank->stream_count ? timeline->stream_lanes[rank->first_stream] : TIMELINE_NO_LANE;
     for (; lane < timeline->lanes.count && timeline->lanes.items[lane].rank == number; lane++) {
+        if (timeline->lanes.items[lane].sampled) continue;
         struct timeline_stretch gap = {lane, span.start, span.end};
         grid_add(timeline->work->grid, gap, TIMELINE_RECORDED, -1, 0);
         if (timeline->gaps.count < GAP_LIMIT) *must(array_push(&timeline->gaps)) = gap;
@@ -160,7 +180,7 @@ static void mark_recorded(struct timeline *timeline)
     const struct rankline_recording *recording = timeline->work->recording;
     ARRAY_EACH(lane, &timeline->lanes) {
         struct timeline_stretch life = {lane - timeline->lanes.items, lane->start, lane->end};
-        grid_add(timeline->work->grid, life, TIMELINE_RECORDED, 1, 0);
+        if (!lane->sampled) grid_add(timeline->work->grid, life, TIMELINE_RECORDED, 1, 0);
     }
     for (uint32_t i = 0; i < recording->damage_count; i++)
         if (recording->damages[i].rank < recording->rank_count)
@@ -180,7 +200,10 @@ static struct site_facts *describe_sites(const struct rankline_recording *record
     struct site_facts *sites = must(calloc(recording->site_count, sizeof *sites));
     for (uint32_t site = 0; site < recording->site_count; site++) {
         sites[site] = (struct site_facts){role_of(recording, site), timeline_layer_of(recording, site), 0};
-        if (sites[site].role != RANKLINE_ROLE_SAMPLE) continue;
+        const char *name = site_function_name(recording, site);
+        if (strcmp(name, SAMPLE_SERIAL) != 0 && strcmp(name, SAMPLE_PARALLEL) != 0 &&
+            strcmp(name, SAMPLE_WORKER) != 0)
+            continue;
         uint64_t key = digest_text(recording->sites[site].frames[0].function, 0);
         struct first *first = must(table_put(&firsts, &key));
         if (!first->site) first->site = site;
@@ -210,7 +233,9 @@ struct timeline *timeline_begin(const struct rankline_recording *recording)
     work->sites = describe_sites(recording);
     work->memory = must(calloc(recording->rank_count, sizeof *work->memory));
     for (uint32_t i = 1; i < recording->metric_count; i++)
-        if (strstr(recording->metrics[i].name, "resident")) work->memory_metric = i;
+        if (strcmp(recording->metrics[i].name, METRIC_RESIDENT) == 0) work->memory_metric = i;
+    const char *period = rankline_find_fact(recording->facts, recording->fact_count, FACT_SAMPLE_PERIOD);
+    work->sample_period = period ? strtoull(period, NULL, 10) : 0;
     mark_recorded(timeline);
     return timeline;
 }
@@ -306,25 +331,20 @@ static void note_call(struct timeline *timeline, const struct replay_event *even
     exact_add(work->exact, &kept);
 }
 
-static void note_sample(struct timeline_work *work, const struct rankline_call *sample, uint32_t lane)
+/* A sample stands for a period of CPU time since the one before, if that is recent. */
+static void note_sample(struct timeline *timeline, const struct rankline_call *sample, uint32_t lane)
 {
+    struct timeline_work *work = timeline->work;
     struct lane_state *state = &work->lanes[lane];
-    struct timeline_stretch since_last = {lane, state->last_sample, sample->end};
-    if (!state->in_call) grid_add_sample(work->grid, since_last, work->sites[sample->site].first_in_function);
+    if (sample->end > state->last_sample) state->sample_before = state->last_sample;
     state->last_sample = sample->end;
-}
-
-static bool takes_time(enum rankline_role role)
-{
-    return role != RANKLINE_ROLE_REGION && role != RANKLINE_ROLE_SAMPLE && role != RANKLINE_ROLE_METRIC;
-}
-
-static void on_enter(void *context, struct replay_event *event)
-{
-    struct timeline *timeline = context;
-    uint32_t lane = timeline->stream_lanes[event->stream];
-    if (lane != TIMELINE_NO_LANE && takes_time(timeline->work->sites[event->call->site].role))
-        timeline->work->lanes[lane].in_call = true;
+    uint64_t length = MIN(sample->end - state->sample_before, SAMPLE_REACH * work->sample_period);
+    if (!length) return;
+    struct timeline_stretch stretch = {lane, sample->end - length, sample->end};
+    uint32_t site = work->sites[sample->site].first_in_function;
+    if (site) grid_add_sample(work->grid, stretch, site);
+    if (timeline->lanes.items[lane].sampled)
+        grid_add(work->grid, stretch, TIMELINE_RECORDED, (float)work->sample_period / (float)length, 0);
 }
 
 static void on_leave(void *context, const struct replay_event *event)
@@ -332,12 +352,12 @@ static void on_leave(void *context, const struct replay_event *event)
     struct timeline *timeline = context;
     enum rankline_role role = timeline->work->sites[event->call->site].role;
     uint32_t lane = timeline->stream_lanes[event->stream];
-    if (role == RANKLINE_ROLE_METRIC) note_metrics(timeline, event);
-    if (lane == TIMELINE_NO_LANE) return;
-    if (role == RANKLINE_ROLE_SAMPLE) note_sample(timeline->work, event->call, lane);
-    if (!takes_time(role)) return;
-    timeline->work->lanes[lane].in_call = false;
-    note_call(timeline, event, lane);
+    if (role == RANKLINE_ROLE_METRIC)
+        note_metrics(timeline, event);
+    else if (lane != TIMELINE_NO_LANE && role == RANKLINE_ROLE_SAMPLE)
+        note_sample(timeline, event->call, lane);
+    else if (lane != TIMELINE_NO_LANE && role != RANKLINE_ROLE_REGION)
+        note_call(timeline, event, lane);
 }
 
 static void on_message(void *context, const struct replay_message *message)
@@ -357,7 +377,7 @@ static void on_message(void *context, const struct replay_message *message)
 
 struct replay_observer timeline_observer(struct timeline *timeline)
 {
-    return (struct replay_observer){timeline, .enter = on_enter, .message = on_message, .leave = on_leave};
+    return (struct replay_observer){timeline, .message = on_message, .leave = on_leave};
 }
 
 void timeline_finish(struct timeline *timeline)

@@ -17,6 +17,7 @@ enum { TIMELINE_MOMENTS = 6, TIMELINE_MEMORY_SLICES = 512 };
 struct timeline_lane {
     uint32_t rank, thread;
     uint64_t start, end;
+    bool sampled; /* it made no calls: only the CPU time that samples show counts as recorded */
 };
 
 struct timeline_cell {

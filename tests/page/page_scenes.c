@@ -3,6 +3,7 @@
 #include "array.h"
 #include "builder.h"
 #include "must.h"
+#include "vocabulary.h"
 #include <stdio.h>
 
 static const uint64_t MS = 1000000;
@@ -82,15 +83,16 @@ static struct builder *hung(const char *directory)
 static struct builder *serial(const char *directory)
 {
     struct builder *builder = begin(directory, 1, (struct builder_options){.no_mpi = true});
+    builder_fact(builder, BUILDER_OF_RUN, 0, FACT_SAMPLE_PERIOD, "1000000");
     uint32_t samples = builder_stream(builder, 0, RANKLINE_STREAM_SAMPLES, 0);
     uint32_t metrics = builder_stream(builder, 0, RANKLINE_STREAM_METRICS, 0);
-    uint32_t memory = builder_metric(builder, "resident memory", "bytes", false);
+    uint32_t memory = builder_metric(builder, METRIC_RESIDENT, "bytes", false);
     for (uint64_t i = 1; i <= 400; i++) {
         struct rankline_frame frames[] = {{.function = named(i <= 300 ? "factorise" : "solve"), .file = ""},
                                           {.function = "main", .file = ""}};
         builder_call(builder, samples,
-                     builder_stack(builder, "sample", RANKLINE_ROLE_SAMPLE, frames, LENGTH(frames)), i * MS,
-                     i * MS, NO_OPERATIONS);
+                     builder_stack(builder, SAMPLE_SERIAL, RANKLINE_ROLE_SAMPLE, frames, LENGTH(frames)),
+                     i * MS, i * MS, NO_OPERATIONS);
         builder_call(builder, metrics, site_at(builder, "metric", RANKLINE_ROLE_METRIC, 0), i * MS, i * MS,
                      OPERATIONS({.kind = RANKLINE_OP_METRIC, .object = memory, .value = i << 20}));
     }

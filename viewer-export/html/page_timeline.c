@@ -54,9 +54,10 @@ static json_t *pack_summary(struct packer *packer, const struct timeline_summary
 
 static json_t *pack_lanes(const struct timeline *timeline)
 {
-    struct packed_column columns[4] = {0};
-    ARRAY_EACH(lane, &timeline->lanes) PACK_ROW(columns, lane->rank, lane->thread, lane->start, lane->end);
-    return pack_columns(columns, "rank thread start end");
+    struct packed_column columns[5] = {0};
+    ARRAY_EACH(lane, &timeline->lanes)
+        PACK_ROW(columns, lane->rank, lane->thread, lane->start, lane->end, lane->sampled);
+    return pack_columns(columns, "rank thread start end sampled");
 }
 
 static json_t *pack_stretches(const timeline_stretches *stretches)
@@ -142,6 +143,8 @@ json_t *page_timeline(const struct analysis *analysis, size_t limit)
     json_object_set_new(data, "waits", pack_waits(&packer, &timeline->waits));
     json_object_set_new(data, "messages", pack_messages(&timeline->messages));
     json_object_set_new(data, "critical", pack_critical_path(analysis));
+    json_object_set_new(data, "critical_resolution",
+                        json_integer((json_int_t)analysis->diagnosis->critical_path.resolution));
     json_object_set_new(data, "memory", pack_memory(timeline));
     size_t size = packed_size(data);
     ARRAY_EACH(close_up, &timeline->close_ups) {

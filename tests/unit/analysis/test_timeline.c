@@ -2,6 +2,7 @@
 #include "matrix.h"
 #include "timeline.h"
 #include "unit.h"
+#include "vocabulary.h"
 
 static const uint64_t US = 1000;
 
@@ -146,6 +147,27 @@ TEST(pauses_polls_and_threads_are_shown_as_they_were)
     CU_ASSERT_EQUAL(cell_at(&timeline->overview, 0, 3000 * US)->percent[TIMELINE_RECORDED], 0);
     CU_ASSERT_EQUAL(cell_at(&timeline->overview, 1, 7000 * US)->percent[TIMELINE_MPI], 25);
     CU_ASSERT_EQUAL(timeline->calls.items->amount, 900);
+    end(&scene, timeline);
+}
+
+/* Thread 1 computes for the first half, and thread 2 is the MPI library's. */
+TEST(a_thread_without_calls_is_busy_where_it_was_sampled)
+{
+    struct scene scene = begin(1);
+    builder_fact(scene.builder, BUILDER_OF_RUN, 0, FACT_SAMPLE_PERIOD, "100000");
+    uint32_t work = builder_site(scene.builder, SAMPLE_WORKER, RANKLINE_ROLE_SAMPLE, "force", "app.c", 5);
+    uint32_t help = builder_site(scene.builder, SAMPLE_HELPER, RANKLINE_ROLE_SAMPLE, "progress", "", 0);
+    for (uint32_t thread = 1; thread <= 2; thread++) {
+        uint32_t stream = builder_stream(scene.builder, 0, RANKLINE_STREAM_SAMPLES, thread);
+        for (uint64_t time = 100 * US; time <= 5000 * US; time += 100 * US)
+            builder_call(scene.builder, stream, thread == 1 ? work : help, time, time, NO_OPERATIONS);
+    }
+    builder_span(scene.builder, 0, 0, 10000 * US);
+    struct timeline *timeline = observe(&scene, NULL);
+    CU_ASSERT_EQUAL_FATAL(timeline->lanes.count, 2);
+    const struct timeline_cell *busy = cell_at(&timeline->overview, 1, 3000 * US);
+    CU_ASSERT(busy->percent[TIMELINE_RECORDED] == 100 && busy->sample_site == work);
+    CU_ASSERT_EQUAL(cell_at(&timeline->overview, 1, 7000 * US)->percent[TIMELINE_RECORDED], 0);
     end(&scene, timeline);
 }
 

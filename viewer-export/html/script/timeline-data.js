@@ -34,12 +34,13 @@ export const [RECORDED, MPI, WAITING, IO] = [0, 1, 2, 3];
  * @property {number} end
  * @property {boolean} whole
  * @property {number} threads_left_out
- * @property {Columns<"rank" | "thread" | "start" | "end">} lanes
+ * @property {Columns<"rank" | "thread" | "start" | "end" | "sampled">} lanes
  * @property {Summary} overall
  * @property {Summary[]} summaries The overview, then the close-ups.
  * @property {Columns<Stretch>} gaps
  * @property {Columns<Stretch>} exact
  * @property {Columns<Stretch>} critical In order of time.
+ * @property {number} critical_resolution Shorter visits to a lane may be left out of `critical`.
  * @property {Calls} calls
  * @property {Waits} waits
  * @property {Waits} moments

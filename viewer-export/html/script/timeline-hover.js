@@ -45,7 +45,7 @@ function describeSlice(view, summary, lane, time) {
         share("io", "I/O", cells.io[at]),
         share("mpi", "MPI", cells.mpi[at]),
         share("waiting", "Waiting in MPI", cells.waiting[at]),
-        share("nothing", "Not recorded", 100 - cells.recorded[at]),
+        share("nothing", timeline.lanes.sampled[lane] ? "Idle" : "Not recorded", 100 - cells.recorded[at]),
         cells.site[at] > 0 && `Main call: ${siteName(timeline.sites[cells.site[at]])}`,
         cells.sample[at] > 0 && `Sampled: ${timeline.sites[cells.sample[at]].name}`,
     ];

@@ -164,21 +164,24 @@ function drawMessages(context, view) {
 }
 
 /**
- * Underlines the lanes that the critical path is on.
+ * Draws a line along the lanes that the critical path is on.
  * @param {Context} context
  * @param {TimelineView} view
  */
 function drawCriticalPath(context, view) {
     const { lane, start, length } = view.timeline.critical;
-    const thickness = clamp(laneGap(view) - 1, 1.5, 3);
+    const thickness = view.laneHeight < 12 ? 1.5 : 2;
+    const inset = laneGap(view) + thickness + (view.laneHeight < 24 ? 0 : 5);
+    context.globalAlpha = view.blursCritical ? 0.35 : 1;
     context.fillStyle = colour("critical");
     for (let at = 0; at < lane.length && view.showsCritical && view.laneTotal > 1; at++) {
         const [from, to] = [Math.max(start[at], view.from), Math.min(start[at] + length[at], view.to)];
-        const top = Math.round(view.y(lane[at] + 1)) - Math.max(laneGap(view), thickness);
+        const top = Math.round(view.y(lane[at] + 1)) - inset;
         const width = view.x(to) - view.x(from);
         // Among thin lanes, short visits would be mere specks.
-        if (width > (laneGap(view) ? 0 : 4)) context.fillRect(view.x(from), top, width, thickness);
+        if (width > (view.stacksLanes ? 0 : 4)) context.fillRect(view.x(from), top, width, thickness);
     }
+    context.globalAlpha = 1;
 }
 
 /**

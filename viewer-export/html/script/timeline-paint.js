@@ -1,7 +1,7 @@
 // Paints what the time went on, pixel by pixel, from the finest data that there is for each.
 
 import { channels } from "./dom.js";
-import { eachWithin, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, WAITING } from "./timeline-data.js";
+import { eachWithin, firstAfter, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, WAITING } from "./timeline-data.js";
 
 /** @import { Summary } from "./timeline-data.js" */
 /** @import { TimelineView } from "./timeline-view.js" */
@@ -16,6 +16,8 @@ class Band {
         this.view = view;
         this.shares = new Float32Array(4 * view.width);
         this.strength = new Float32Array(view.width);
+        /** Where single calls can be told apart, stacking would fray their edges. */
+        this.blended = new Uint8Array(view.width);
     }
 
     /** @param {number} time */
@@ -34,6 +36,7 @@ class Band {
         const [first, last] = [Math.ceil(this.column(start) - 1e-6), Math.floor(this.column(end) + 1e-6)];
         this.shares.fill(0, 4 * first, 4 * last);
         this.strength.fill(strength, first, last);
+        this.blended.fill(0, first, last);
         return [first, Math.max(first, last)].map((column) => this.view.timeAt(this.view.left + column));
     }
 
@@ -78,6 +81,9 @@ class Band {
         const [from, to] = this.clear(start, end, 1);
         /** @type {Band["add"]} */
         const add = (left, right, layer, weight) => this.add(Math.max(left, from), Math.min(right, to), layer, weight);
+        const [first, last] = [from, to].map((time) => Math.round(this.column(time)));
+        if (firstAfter(calls, lane, to) - firstAfter(calls, lane, from) < (last - first) / 4)
+            this.blended.fill(1, first, last);
         add(lanes.start[lane], lanes.end[lane], RECORDED, 1);
         eachWithin(gaps, lane, from, to, (left, right) => add(left, right, RECORDED, -1));
         eachWithin(calls, lane, from, to, (left, right, at) => {
@@ -117,10 +123,11 @@ class Band {
      */
     paint(image, top, height, colours, stacked) {
         const { data, width } = image;
-        const levels = stacked ? height : 1;
+
         if (!stacked) this.keepLargest();
         const [waiting, mpi, io, compute, paper] = colours;
         for (let x = 0; x < width; x++) {
+            const levels = stacked && !this.blended[x] ? height : 1;
             const a = levels * Math.max(0, this.shares[4 * x + WAITING]);
             const b = a + levels * Math.max(0, this.shares[4 * x + MPI]);
             const c = b + levels * Math.max(0, this.shares[4 * x + IO]);

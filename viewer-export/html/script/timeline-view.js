@@ -50,6 +50,11 @@ export class TimelineView {
         return this.laneHeight >= 6;
     }
 
+    /** Whether the visits that the critical path leaves out could be seen. */
+    get blursCritical() {
+        return (this.timeline.critical_resolution * this.width) / this.span > 20;
+    }
+
     get laneHeight() {
         return this.body.height / this.laneCount;
     }

@@ -18,8 +18,9 @@ import { onHover } from "./tooltip.js";
  */
 function detailShown(view) {
     const { timeline, from, to } = view;
-    let exact = 0;
-    for (let lane = view.firstLane; lane < view.firstLane + view.laneCount; lane++)
+    let [exact, calling] = [0, 0];
+    for (let lane = view.firstLane; lane < view.firstLane + view.laneCount; lane++) {
+        calling += 1 - timeline.lanes.sampled[lane];
         eachWithin(
             timeline.exact,
             lane,
@@ -27,7 +28,8 @@ function detailShown(view) {
             to,
             (start, end) => (exact += Math.min(end, to) - Math.max(start, from)),
         );
-    const share = exact / view.span / view.laneCount;
+    }
+    const share = exact / view.span / calling;
     const summary = summaryAt(timeline, from + view.span / 2);
     const pooled = summary.lanes_per_row > 1 ? ` and ${summary.lanes_per_row} rows` : "";
     const slices = `slices of ${formatTime(summary.slice / 1e9)}${pooled}`;
@@ -39,9 +41,10 @@ function detailShown(view) {
             : share > 0.1
               ? ["Partly exact", `The rest is a summary in ${slices}.`]
               : ["Summary", `Shares of time in ${slices}. ${hint}`];
+    const path = view.showsCritical && view.blursCritical ? "The critical path is only approximate this close." : "";
     const shading = view.stacksLanes ? "" : "Stronger colour is more time in calls.";
     const crowded = view.laneHeight < 1 ? "Of rows that share a line, the most unusual is drawn." : "";
-    return [element("b", { class: "badge" }, name), [text, shading, crowded].join(" ")];
+    return [element("b", { class: "badge" }, name), [text, shading, crowded, path].join(" ")];
 }
 
 /**
@@ -189,6 +192,8 @@ export function timelinePanel(packed, directory) {
         status,
         stage,
         timelineLegend(view, changed),
+        view.timeline.lanes.sampled.some(Boolean) &&
+            note("A thread that calls no MPI is coloured where samples found it using a core."),
         leftOut > 0 && note(`Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`),
         element(
             "p",
