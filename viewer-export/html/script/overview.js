@@ -53,6 +53,7 @@ function foldedList(items, noun) {
 /** @param {Page} page */
 function stoppedAlert({ status, report, sources }) {
     if (!status) return false;
+    const [first, ...others] = report.diagnoses ?? [];
     const places = (report.places ?? []).map((place) =>
         element(
             "li",
@@ -66,9 +67,7 @@ function stoppedAlert({ status, report, sources }) {
         "div",
         { class: "alert", id: "stopped" },
         element("h2", {}, status.headline),
-        ...(report.diagnoses ?? [])
-            .slice(0, FIRST_PLACES)
-            .map(({ text }) => element("p", { class: "diagnosis" }, text)),
+        first && element("p", { class: "diagnosis" }, first.text),
         note(
             (report.endings ?? []).map(({ text }) => capitalised(text.replace(/\.?$/, "."))).join(" "),
             " ",
@@ -76,6 +75,13 @@ function stoppedAlert({ status, report, sources }) {
         ),
         places.length > 0 && element("h3", {}, status.live ? "Where each rank is" : "Where each rank stopped"),
         ...foldedList(places, "place"),
+        others.length > 0 &&
+            element(
+                "details",
+                {},
+                element("summary", {}, counted(others.length, "more clue")),
+                ...others.map(({ text }) => element("p", {}, text)),
+            ),
     );
 }
 

@@ -47,7 +47,8 @@ class Band {
      * @param {number} weight
      */
     add(start, end, layer, weight) {
-        const [left, right] = [this.column(start), this.column(end)];
+        const left = this.column(start);
+        const right = this.column(end);
         for (let pixel = Math.floor(left); pixel < right; pixel++)
             this.shares[4 * pixel + layer] += weight * Math.max(0, Math.min(right, pixel + 1) - Math.max(left, pixel));
     }
@@ -65,8 +66,9 @@ class Band {
         LAYER_COLUMNS.forEach((name, layer) => {
             const percents = summary.cells[name];
             for (let at = Math.max(0, Math.floor((from - start) / slice)); at < endSlice; at++) {
-                const [left, right] = [Math.max(from, start + at * slice), Math.min(to, start + (at + 1) * slice)];
-                if (percents[row + at]) this.add(left, right, layer, percents[row + at] / 100);
+                const left = start + at * slice;
+                if (percents[row + at])
+                    this.add(Math.max(from, left), Math.min(to, left + slice), layer, percents[row + at] / 100);
             }
         });
     }
@@ -107,7 +109,9 @@ class Band {
     keepLargest() {
         const { shares } = this;
         for (let at = 0; at < shares.length; at += 4) {
-            const [mpi, waiting, io] = [shares[at + MPI], shares[at + WAITING], shares[at + IO]];
+            const mpi = shares[at + MPI],
+                waiting = shares[at + WAITING],
+                io = shares[at + IO];
             shares[at + MPI] = shares[at + WAITING] = shares[at + IO] = 0;
             shares[at + (io > Math.max(mpi, waiting) ? IO : waiting > mpi ? WAITING : MPI)] = mpi + waiting + io;
         }
@@ -123,23 +127,36 @@ class Band {
      */
     paint(image, top, height, colours, stacked) {
         const { data, width } = image;
-
+        const { shares } = this;
+        const pixels = new Uint32Array(data.buffer);
         if (!stacked) this.keepLargest();
-        const [waiting, mpi, io, compute, paper] = colours;
+        const [waiting, mpi, io, compute, ground] = colours;
         for (let x = 0; x < width; x++) {
             const levels = stacked && !this.blended[x] ? height : 1;
-            const a = levels * Math.max(0, this.shares[4 * x + WAITING]);
-            const b = a + levels * Math.max(0, this.shares[4 * x + MPI]);
-            const c = b + levels * Math.max(0, this.shares[4 * x + IO]);
-            const d = Math.max(c, levels * this.shares[4 * x + RECORDED]);
-            for (let row = 0; row < height; row++) {
+            const a = levels * Math.max(0, shares[4 * x + WAITING]);
+            const b = a + levels * Math.max(0, shares[4 * x + MPI]);
+            const c = b + levels * Math.max(0, shares[4 * x + IO]);
+            const d = Math.max(c, levels * shares[4 * x + RECORDED]);
+            let before = -1;
+            for (let row = 0, at = (top + height - 1) * width + x; row < height; row++, at -= width) {
                 const level = levels > 1 ? row : 0;
-                const [p, q, r, s] = [unit(a - level), unit(b - level), unit(c - level), unit(d - level)];
-                const at = 4 * ((top + height - 1 - row) * width + x);
+                const p = unit(a - level),
+                    q = unit(b - level),
+                    r = unit(c - level),
+                    s = unit(d - level);
+                if (p + q + r + s === before) {
+                    pixels[at] = pixels[at + width];
+                    continue;
+                }
+                before = p + q + r + s;
                 for (let k = 0; k < 3; k++)
-                    data[at + k] =
-                        p * waiting[k] + (q - p) * mpi[k] + (r - q) * io[k] + (s - r) * compute[k] + (1 - s) * paper[k];
-                data[at + 3] = 255 * this.strength[x];
+                    data[4 * at + k] =
+                        p * waiting[k] +
+                        (q - p) * mpi[k] +
+                        (r - q) * io[k] +
+                        (s - r) * compute[k] +
+                        (1 - s) * ground[k];
+                data[4 * at + 3] = 255 * this.strength[x];
             }
         }
     }

@@ -33,18 +33,29 @@ function detailShown(view) {
     const summary = summaryAt(timeline, from + view.span / 2);
     const pooled = summary.lanes_per_row > 1 ? ` and ${summary.lanes_per_row} rows` : "";
     const slices = `slices of ${formatTime(summary.slice / 1e9)}${pooled}`;
-    const hint =
-        view.stacksLanes && timeline.moments.lane.length ? "Exact calls are kept around the longest waits." : "";
+    const hint = timeline.moments.lane.length ? "Exact calls are kept around the longest waits." : "";
     const [name, text] =
         share > 0.995
             ? ["Exact calls", "Every call in view is drawn as it was recorded."]
             : share > 0.1
               ? ["Partly exact", `The rest is a summary in ${slices}.`]
               : ["Summary", `Shares of time in ${slices}. ${hint}`];
-    const path = view.showsCritical && view.blursCritical ? "The critical path is only approximate this close." : "";
-    const shading = view.stacksLanes ? "" : "Stronger colour is more time in calls.";
-    const crowded = view.laneHeight < 1 ? "Of rows that share a line, the most unusual is drawn." : "";
-    return [element("b", { class: "badge" }, name), [text, shading, crowded, path].join(" ")];
+    return [element("b", { class: "badge" }, name), text];
+}
+
+/**
+ * What a reader of this view could get wrong.
+ * @param {TimelineView} view
+ */
+function viewRemarks(view) {
+    const { lanes, threads_left_out: leftOut } = view.timeline;
+    return [
+        !view.stacksLanes && "Stronger colour is more time in calls. ",
+        view.laneHeight < 1 && "Of rows that share a line, the most unusual is drawn. ",
+        view.showsCritical && view.blursCritical && "This close, the critical path is only approximate. ",
+        lanes.sampled.some(Boolean) && "A thread that calls no MPI is coloured where samples found it using a core. ",
+        leftOut > 0 && `Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`,
+    ];
 }
 
 /**
@@ -166,17 +177,21 @@ export function timelinePanel(packed, directory) {
     const frame = element("div", { class: "framing", hidden: "" });
     const stage = element("div", { class: "stage" }, canvas, frame);
     const status = element("p", { class: "showing" });
+    const remarks = note();
     const command = element("code", { class: "command" });
     stage.style.minHeight = `${view.height}px`;
     let pending = 0;
     const draw = () => {
+        const start = performance.now();
         pending = 0;
         view.width = Math.max(1, stage.clientWidth - view.left);
         const context = freshContext(canvas, view.left + view.width, view.height);
         paintActivity(context, view);
         drawMarks(context, view);
         fill(status, ...detailShown(view), ...momentShown(view, control));
+        fill(remarks, ...viewRemarks(view));
         fill(command, windowCommand(view, directory));
+        performance.measure("timeline", { start });
     };
     const changed = () => (pending ||= requestAnimationFrame(draw));
     /** @type {Control} */
@@ -184,7 +199,7 @@ export function timelinePanel(packed, directory) {
     whenShown(stage, draw);
     listenToTimeline(canvas, frame, view, changed);
     onHover(canvas, (x, y) => describePoint(view, x, y));
-    const leftOut = view.timeline.threads_left_out;
+
     return element(
         "div",
         { class: "timeline" },
@@ -192,9 +207,7 @@ export function timelinePanel(packed, directory) {
         status,
         stage,
         timelineLegend(view, changed),
-        view.timeline.lanes.sampled.some(Boolean) &&
-            note("A thread that calls no MPI is coloured where samples found it using a core."),
-        leftOut > 0 && note(`Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`),
+        remarks,
         element(
             "p",
             { class: "note screen-only" },
