@@ -149,6 +149,7 @@ def test_wrong_variables_get_one_message_each_and_a_trace(default_mpi, form, tmp
         (["run", "-n", "2", "mpiexec", "true"], 2, "not both"),
         (["run", "-n", "9", "--nodes", "2", "--procs-per-node", "4", "true"], 2, "do not fit"),
         (["run", "--mpiargs", "$(touch x)", "true"], 2, "--mpiargs"),
+        (["run", "--no-mpi", "-n", "2", "true"], 2, "would record the launcher"),
         (["run", "--input", "missing", "true"], 1, "cannot read missing"),
         (["run", "./missing"], 127, "cannot run ./missing"),
         (["reprot"], 2, "did you mean 'report'"),

@@ -91,9 +91,9 @@ static noreturn void run_outside(const struct launcher *launcher, const char *us
 
 static noreturn void run_inside(void)
 {
-    /* An outer `rankline run` has reached every rank. */
-    const char *identity =
-        *request.settings.journal || *request.settings.job ? NULL : siblings_job_identity();
+    /* With a journal, an outer `rankline run` has reached every rank. */
+    bool settled = *request.settings.journal || *request.settings.job || request.settings.no_mpi;
+    const char *identity = settled ? NULL : siblings_job_identity();
     if (identity) setenv("RANKLINE_JOB", identity, 1);
     supervise_exec(request.command.items);
 }
@@ -103,6 +103,9 @@ static int run(int count, char **arguments)
     run_request_read(&request, count, arguments);
     if (request.input) redirect_input();
     struct launcher launcher = launcher_find(&request.command);
+    if (request.settings.no_mpi && (launcher.kind || request.launches))
+        errx(EXIT_USAGE,
+             "--no-mpi would record the launcher; put 'rankline run --no-mpi' just before the program");
     struct program program = choose_mpi(&launcher);
     if (request.launches) {
         struct words command = launcher_command(&request.launch, &program);
