@@ -1,5 +1,6 @@
 /* `rankline export`: a trace for other viewers. */
 #include "digest.h"
+#include "folded_stacks.h"
 #include "input.h"
 #include "installation.h"
 #include "job.h"
@@ -15,10 +16,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMATS "otf2|perfetto"
+#define FORMATS "otf2|perfetto|folded"
 #define ANCHOR "traces.otf2"
 #define PERFETTO_FILE "trace.pftrace"
-enum format { FORMAT_OTF2, FORMAT_PERFETTO };
+enum format { FORMAT_OTF2, FORMAT_PERFETTO, FORMAT_FOLDED };
 enum { OPTION_VIEWER = 0x200, OPTION_MPI };
 
 struct request {
@@ -42,12 +43,12 @@ static void check_request(struct request *request, struct argp_state *state)
     if (!request->has_format && output &&
         (ends_with(output, ".pftrace") || ends_with(output, ".perfetto-trace")))
         request->format = FORMAT_PERFETTO;
-    if (request->format == FORMAT_PERFETTO && request->has_viewer)
-        argp_error(state, "--viewer chooses a form of OTF2, and does not go with the perfetto format");
+    if (request->format != FORMAT_OTF2 && request->has_viewer)
+        argp_error(state, "--viewer chooses a form of OTF2, and does not go with another format");
     bool piped = output && strcmp(output, "-") == 0;
     if (piped && request->format == FORMAT_OTF2)
         argp_error(state, "an OTF2 archive is a folder, and cannot go to standard output");
-    if (piped && isatty(STDOUT_FILENO))
+    if (piped && request->format == FORMAT_PERFETTO && isatty(STDOUT_FILENO))
         argp_error(state, "a Perfetto trace is binary, and cannot go to a terminal");
 }
 
@@ -79,7 +80,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp_option options[] = {
     {"format", 'f', FORMATS, 0, "What to write (default: otf2)"},
     {"output", 'o', "PATH", 0,
-     "The archive's folder (default: DIR/otf2), or the Perfetto file (default: DIR/" PERFETTO_FILE ")"},
+     "The archive's folder (default: DIR/otf2), the Perfetto file (default: DIR/" PERFETTO_FILE
+     "), or the file of folded stacks (default: standard output)"},
     {"viewer", OPTION_VIEWER, OTF2_VIEWERS, 0,
      "Shape the OTF2 archive for this reader (default: vampir, the standard form)"},
     {"mpi", OPTION_MPI, "openmpi|mpich", 0, "The MPI of a parallel export, if its launcher does not tell"},
@@ -92,6 +94,7 @@ static const struct argp parser = {
     "The recording must have been made in trace mode. One from a job that crashed or hung is exported as far "
     "as it "
     "goes. An earlier export is replaced only when the new one is whole.\n\n"
+    "The folded format is the CPU samples, from either mode, for flame graph tools.\n\n"
     "The OTF2 export uses all cores. To use several machines, start it with a launcher: "
     "mpirun -np 16 rankline export DIR.",
     (const struct argp_child[]){{&input_parser}, {0}}};
@@ -213,12 +216,29 @@ static int export_perfetto(const struct request *request, const struct rankline_
     return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int export_folded(const struct request *request)
+{
+    struct rankline_recording *recording = input_open(&request->input);
+    FILE *file = output_open(request->output);
+    bool has_samples = file && folded_stacks_write(file, recording);
+    if (file && !has_samples) {
+        warnx("there are no CPU samples in %s: record with `rankline run`, or set RANKLINE_SAMPLE_HZ",
+              request->input.directory);
+        output_discard(file);
+    }
+    bool written = has_samples && output_close(file);
+    if (written) tell_result(recording, request->output ? request->output : "-");
+    rankline_close(recording);
+    return written ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int export(int count, char **arguments)
 {
     struct request request = {0};
     argp_parse(&parser, count, arguments, 0, NULL, &request);
-    /* A Perfetto trace is one file, which one process writes. */
-    if (request.format == FORMAT_PERFETTO && job_find().rank > 0) return EXIT_SUCCESS;
+    /* The other formats are one file, which one process writes. */
+    if (request.format != FORMAT_OTF2 && job_find().rank > 0) return EXIT_SUCCESS;
+    if (request.format == FORMAT_FOLDED) return export_folded(&request);
     struct team team = request.format == FORMAT_OTF2 ? join_team(&request) : (struct team){.size = 1};
     struct rankline_recording *recording = open_trace(&request.input, &team);
     int status = EXIT_FAILURE;

@@ -104,6 +104,7 @@ static bool visit_function(struct unit_search *search, Dwarf_Die *die)
             lookup->frame->function = name;
         else
             give_to_caller(search, die, lookup);
+        if (name && dwarf_tag(die) == DW_TAG_subprogram) lookup->frame->outer_function = name;
     }
     return name != NULL;
 }

@@ -129,9 +129,13 @@ static void find_code(Elf *elf, struct lookup *lookups, size_t count)
         for (struct lookup *lookup = lookups; lookup < lookups + count; lookup++) {
             uint64_t within = lookup->address - segment.p_vaddr;
             if (!lookup->sampled || within >= segment.p_filesz || !(segment.p_flags & PF_X)) continue;
-            lookup->frame->machine = header.e_machine;
-            lookup->frame->code_size = earlier(RANKLINE_CODE_BYTES, segment.p_filesz - within);
-            memcpy(lookup->frame->code, image + segment.p_offset + within, lookup->frame->code_size);
+            struct rankline_frame *frame = lookup->frame;
+            const char *code = image + segment.p_offset + within;
+            frame->machine = header.e_machine;
+            frame->code_size = earlier(RANKLINE_CODE_BYTES, segment.p_filesz - within);
+            frame->before_size = earlier(RANKLINE_BEFORE_BYTES, within);
+            memcpy(frame->code, code, frame->code_size);
+            memcpy(frame->before, code - frame->before_size, frame->before_size);
         }
     }
 }

@@ -25,6 +25,7 @@ static void take_kept_names(struct reading *reading, const struct bytes *kept)
         frame.offset = address->frame.offset;
         frame.function = reading_text(reading, frame.function);
         frame.file = reading_text(reading, frame.file);
+        frame.outer_function = reading_text(reading, frame.outer_function);
         address->frame = frame;
         address->named = reading->modules.items[frame.module].named = true;
     }
@@ -81,7 +82,8 @@ static uint64_t place_digest(const struct code_address *address, uint64_t seed)
 
 static uint32_t add_site(struct reading *reading, const struct address_site *site)
 {
-    static const struct rankline_frame unknown = {.function = "unknown", .file = ""};
+    static const struct rankline_frame unknown = {
+        .function = "unknown", .file = "", .outer_function = "unknown"};
     const struct code_address *addresses = reading->addresses.items;
     const uint32_t *numbers = reading->site_addresses.items;
     uint64_t digest = site->function;
@@ -113,12 +115,15 @@ void site_names_resolve(struct reading *reading)
 {
     struct bytes kept = log_read_notes(reading, KEPT_NAMES_FILE);
     size_t known = kept.count;
-    ARRAY_EACH(address, &reading->addresses) address->frame.function = address->frame.file = "";
+    ARRAY_EACH(address, &reading->addresses)
+        address->frame.function = address->frame.file = address->frame.outer_function = "";
     take_kept_names(reading, &kept);
     look_up_names(reading, &kept);
     if (kept.count > known) kept_names_write(reading->folder, &kept);
     array_free(&kept);
-    ARRAY_EACH(address, &reading->addresses)
+    ARRAY_EACH(address, &reading->addresses) {
         if (!address->frame.function[0]) name_by_offset(reading, &address->frame);
+        if (!address->frame.outer_function[0]) address->frame.outer_function = address->frame.function;
+    }
     make_sites(reading);
 }

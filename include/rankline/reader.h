@@ -37,19 +37,20 @@ struct rankline_module {
     bool named;           /* its names are known: it is usable, or was when the recording was first read */
 };
 
-enum { RANKLINE_CODE_BYTES = 16 };
+enum { RANKLINE_CODE_BYTES = 16, RANKLINE_BEFORE_BYTES = 48 };
 
 struct rankline_frame {
     uint32_t module;
-    uint64_t offset;      /* an address as the ELF file numbers them */
-    const char *function; /* demangled, or "module+0x1234" where no symbol covers the address */
-    const char *file;     /* empty if unknown */
-    uint32_t line;        /* 0 if unknown */
-    /* For the first frame of a sample: the bytes from the sampled instruction on. Else, or if they are not
-     * known, `code_size` is 0. */
+    uint64_t offset;            /* an address as the ELF file numbers them */
+    const char *function;       /* demangled, or "module+0x1234" where no symbol covers the address */
+    const char *file;           /* empty if unknown */
+    uint32_t line;              /* 0 if unknown */
+    const char *outer_function; /* the one that `function` was inlined into, at any depth; else the same */
+    /* For the first frame of a sample: the bytes from the sampled instruction on, and those that lead up to
+     * it. Else, or if they are not known, the sizes are 0. */
     uint16_t machine; /* as in ELF: EM_X86_64, EM_AARCH64 */
-    uint16_t code_size;
-    uint8_t code[RANKLINE_CODE_BYTES];
+    uint8_t code_size, before_size;
+    uint8_t code[RANKLINE_CODE_BYTES], before[RANKLINE_BEFORE_BYTES];
 };
 
 /* One function called from one place. Copies of a source line that the compiler made are one site, but

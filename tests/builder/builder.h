@@ -64,7 +64,7 @@ void builder_fact(struct builder *builder, enum builder_scope scope, uint32_t ra
 
 uint32_t builder_site(struct builder *builder, const char *function, enum rankline_role role,
                       const char *caller, const char *file, uint32_t line);
-/* A site with several frames, the caller first. Uses their function, file, line, code and machine. */
+/* A site with several frames, the caller first. Their modules and offsets are made up. */
 uint32_t builder_stack(struct builder *builder, const char *function, enum rankline_role role,
                        const struct rankline_frame *frames, uint32_t frame_count);
 

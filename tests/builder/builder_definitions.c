@@ -18,7 +18,9 @@ static struct note_frame frame_address(struct builder *builder, struct rankline_
 {
     if (!frame.function) frame.function = "";
     if (!frame.file) frame.file = "";
+    if (!frame.outer_function) frame.outer_function = "";
     uint64_t digest = digest_text(frame.function, digest_text(frame.file, frame.line));
+    digest = digest_bytes(frame.before, frame.before_size, digest_text(frame.outer_function, digest));
     uint32_t number;
     bool added = is_new(builder, digest_bytes(frame.code, frame.code_size, digest + sampled),
                         builder->known.count + 1, &number);

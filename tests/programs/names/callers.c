@@ -1,6 +1,7 @@
 /* MPI calls from places that are hard to name. The argument is a plugin to load, call and unload. */
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stddef.h>
 
 static inline __attribute__((always_inline)) void innermost(void)
 {
