@@ -81,9 +81,10 @@ TEST(arm_instructions_have_their_classes)
 TEST(a_sample_belongs_to_the_instruction_that_had_just_finished)
 {
     const char *store = "f2 0f 11 00", *divide_and_jump = "48 8b 00 f2 0f 5e c1 eb 10";
-    /* The end of some instruction, a load, an addition, a load and divsd. */
-    CU_ASSERT_EQUAL(class_of(EM_X86_64, "ff ff 48 8b 00 48 01 d8 48 8b 08 f2 0f 5e c1", store),
-                    INSTRUCTION_SCALAR);
+    /* The end of a movabs; movsd, add, lea, mulsd, cmp, movapd, subsd and divsd. */
+    const char *stretch = "66 55 44 33 22 11 f2 0f 10 4c d6 08 48 83 c2 08 48 8d 8f 00 01 00 00 f2 0f 59 49 "
+                          "10 49 39 d1 66 0f 28 c2 f2 0f 5c c3 f2 0f 5e c1";
+    CU_ASSERT_EQUAL(class_of(EM_X86_64, stretch, store), INSTRUCTION_SCALAR);
     CU_ASSERT_EQUAL(class_of(EM_X86_64, divide_and_jump, store), INSTRUCTION_MEMORY);
     CU_ASSERT_EQUAL(class_of(EM_PPC64, "", store), INSTRUCTION_UNKNOWN);
 }
