@@ -105,7 +105,7 @@ static struct team join_team(const struct request *request)
     struct team team = {.size = 1};
     struct job job = job_find();
     if (!job.launched || job.size == 1) return team;
-    const char *mpi = request->mpi ? request->mpi : job.mpi ? job.mpi : installation_mpi(0);
+    const char *mpi = request->mpi ? request->mpi : job.mpi ? job.mpi : installation_mpi(0)->name;
     char *path =
         must_format("%s/lib/rankline/export-%s.so", dirname(dirname(strdupa(installation_command()))), mpi);
     /* Open MPI's components look for its symbols in the global scope. */

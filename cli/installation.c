@@ -12,10 +12,10 @@ const char *installation_command(void)
     return path;
 }
 
-const char *installation_mpi(size_t place)
+const struct served_mpi *installation_mpi(size_t place)
 {
-    static const char *const names[] = {RANKLINE_MPIS};
-    return place < LENGTH(names) ? names[place] : NULL;
+    static const struct served_mpi served[] = {SERVED_MPIS};
+    return place < LENGTH(served) ? &served[place] : NULL;
 }
 
 char *installation_library(const char *mpi)

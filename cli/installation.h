@@ -7,8 +7,12 @@
 /* The absolute path of the command. */
 const char *installation_command(void);
 
-/* The names of the MPIs that it serves, the default first; NULL past the last. */
-const char *installation_mpi(size_t place);
+struct served_mpi {
+    const char *name, *version, *compiler;
+};
+
+/* The MPIs that it serves, the default first; NULL past the last. */
+const struct served_mpi *installation_mpi(size_t place);
 
 /* The absolute path of the tracing library for `mpi`, which may not exist. The caller frees it. */
 char *installation_library(const char *mpi);

@@ -1,6 +1,7 @@
 # Finds one MPI of each family by asking its compiler wrapper; CMake's FindMPI can hold only one at a time.
 #
 #   RANKLINE_MPIS                          "openmpi" and "mpich" as found, the default first
+#   RANKLINE_MPI_<name>_VERSION
 #   RANKLINE_MPI_<name>_COMPILER           its mpicc
 #   RANKLINE_MPI_<name>_INCLUDE_DIRS
 #   RANKLINE_MPI_<name>_LIBRARIES          full paths, the MPI library first
@@ -39,17 +40,21 @@ function(rankline_ask_wrapper wrapper includes_result libraries_result)
   set(${libraries_result} "${libraries}" PARENT_SCOPE)
 endfunction()
 
-# "openmpi", "mpich" (which stands for its descendants too) or nothing.
-function(rankline_mpi_family wrapper result)
-  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/family.c "#include <mpi.h>\n")
-  execute_process(COMMAND ${wrapper} -E -dM ${PROJECT_BINARY_DIR}/CMakeFiles/family.c
-                  OUTPUT_VARIABLE macros ERROR_QUIET)
-  if(macros MATCHES "#define OPEN_MPI ")
-    set(${result} openmpi PARENT_SCOPE)
-  elseif(macros MATCHES "#define MPICH_(VERSION|NAME) ")
-    set(${result} mpich PARENT_SCOPE)
-  else()
-    set(${result} "" PARENT_SCOPE)
+# "openmpi" or "mpich", which stands for its descendants too. Sets nothing for any other MPI.
+function(rankline_mpi_family wrapper name_result version_result)
+  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/family.c [[
+#include <mpi.h>
+#if defined(OPEN_MPI)
+family openmpi OMPI_MAJOR_VERSION . OMPI_MINOR_VERSION . OMPI_RELEASE_VERSION
+#elif defined(MPICH_VERSION)
+family mpich MPICH_VERSION
+#endif
+]])
+  execute_process(COMMAND ${wrapper} -E -P ${PROJECT_BINARY_DIR}/CMakeFiles/family.c OUTPUT_VARIABLE text ERROR_QUIET)
+  if(text MATCHES "family (openmpi|mpich) ([^\n]*)")
+    set(${name_result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+    string(REGEX REPLACE "[ \"]" "" version "${CMAKE_MATCH_2}")
+    set(${version_result} "${version}" PARENT_SCOPE)
   endif()
 endfunction()
 
@@ -57,7 +62,7 @@ function(rankline_add_mpi wrapper)
   get_filename_component(compiler ${wrapper} PROGRAM)
   set(name "")
   if(compiler)
-    rankline_mpi_family(${compiler} name)
+    rankline_mpi_family(${compiler} name version)
     rankline_ask_wrapper(${compiler} includes libraries)
   endif()
   if(NOT name OR NOT libraries)
@@ -79,8 +84,9 @@ function(rankline_add_mpi wrapper)
     set(fortran "")
   endif()
 
-  message(STATUS "Found MPI ${name}: ${compiler}")
+  message(STATUS "Found MPI ${name} ${version}: ${compiler}")
   set(RANKLINE_MPIS ${RANKLINE_MPIS} ${name} PARENT_SCOPE)
+  set(RANKLINE_MPI_${name}_VERSION "${version}" PARENT_SCOPE)
   set(RANKLINE_MPI_${name}_COMPILER "${compiler}" PARENT_SCOPE)
   set(RANKLINE_MPI_${name}_INCLUDE_DIRS "${includes}" PARENT_SCOPE)
   set(RANKLINE_MPI_${name}_LIBRARIES "${libraries}" PARENT_SCOPE)

@@ -1,6 +1,7 @@
 """`rankline run` in its three forms: what it records, and what it passes through."""
 
 import os
+import re
 import signal
 import sys
 
@@ -161,3 +162,10 @@ def test_wrong_variables_get_one_message_each_and_a_trace(default_mpi, form, tmp
 def test_wrong_usage_names_its_cause(arguments, status, cause, tmp_path):
     errors = rankline(*arguments, status=status, cwd=tmp_path).stderr
     assert cause in errors and "no MPI call" not in errors and not os.listdir(tmp_path)
+
+
+def test_info_describes_the_machine_and_each_mpi(mpi):
+    text = rankline("info").stdout
+    version = re.search(r"\d+\.\d+\.\d+", run([mpi.tool("mpiexec"), "--version"]).stdout)[0]
+    assert re.search(rf"{mpi.name} +{version}", text) and f"{mpi.library}\n" in text
+    assert re.search(rf"logical cores +{os.cpu_count()}\n", text) and "clock" in text

@@ -21,14 +21,14 @@ static struct program choose_mpi(const struct launcher *launcher)
     struct program program = program_inspect(&rest);
     if (*request.settings.mpi) program.mpi = request.settings.mpi;
     if (!program.mpi) program.mpi = launcher->kind ? launcher->mpi : request.job.mpi;
-    if (!program.mpi) program.mpi = installation_mpi(0);
+    if (!program.mpi) program.mpi = installation_mpi(0)->name;
     return program;
 }
 
 static bool is_served(const char *mpi)
 {
     for (size_t place = 0; installation_mpi(place); place++)
-        if (strcmp(installation_mpi(place), mpi) == 0) return true;
+        if (strcmp(installation_mpi(place)->name, mpi) == 0) return true;
     return false;
 }
 

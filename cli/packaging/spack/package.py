@@ -28,4 +28,7 @@ class Rankline(CMakePackage):
     depends_on("zstd@1.4:")
 
     def cmake_args(self):
-        return [self.define("RANKLINE_MPICC", self.spec["mpi"].mpicc)]
+        return [
+            self.define("RANKLINE_MPICC", self.spec["mpi"].mpicc),
+            self.define_from_variant("RANKLINE_WITH_PAPI", "papi"),
+        ]
