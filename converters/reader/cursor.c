@@ -105,10 +105,10 @@ void rankline_cursor_close(struct rankline_cursor *cursor)
 static bool start_chunk(struct rankline_cursor *cursor, const struct stored_frame *chunk)
 {
     const struct clock_line *clock = &cursor->renumbering.clock;
-    struct raw_file log = {.descriptor = -1};
+    struct raw_file log =
+        log_reopen(cursor->reading, cursor->reading->streams.items[cursor->stream].rank, chunk);
     struct bytes buffer = {0};
-    if (!chunk->memory)
-        log = raw_open_rank(cursor->reading, cursor->reading->streams.items[cursor->stream].rank, "log");
+
     const void *payload = log_payload(&log, chunk, &buffer);
     raw_close(&log);
     if (!cursor->decoder) cursor->decoder = must(decoder_create());

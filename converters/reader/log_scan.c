@@ -96,6 +96,14 @@ const struct totals_image *log_totals_image(const struct bytes *content)
     return image && note_take(&rest, image->count * sizeof *image->totals) ? image : NULL;
 }
 
+struct raw_file log_reopen(const struct reading *reading, uint32_t rank, const struct stored_frame *frame)
+{
+    if (frame->memory) return (struct raw_file){.descriptor = -1};
+    struct raw_file log = raw_open_rank(reading, rank, "log");
+    if (log.descriptor < 0) err(1, "raw/%u.log of %s can no longer be read", rank, reading->public.directory);
+    return log;
+}
+
 struct stored_frame log_keep_frame(struct reading *reading, const void *frame)
 {
     struct stored_frame stored = {0};
@@ -112,7 +120,7 @@ struct bytes log_read_notes(const struct reading *reading, const char *name)
     log_scan(&scan, &file);
     ARRAY_EACH(frame, &scan.frames) {
         if (frame->header.version != FORMAT_VERSION || !log_unpack(&file, frame, &content)) continue;
-        if (content.count % 8 || notes.count + content.count > FRAME_BYTES_LIMIT) continue;
+        if (content.count % 8 || notes.count + content.count > FRAME_BYTES_LIMIT) break;
         memcpy(must(array_extend(&notes, content.count)), content.items, content.count);
     }
     array_free(&content);

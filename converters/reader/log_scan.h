@@ -21,6 +21,10 @@ bool log_unpack(const struct raw_file *file, const struct stored_frame *frame, s
 /* The image that `content` holds, or NULL if it is not all there. */
 const struct totals_image *log_totals_image(const struct bytes *content);
 
+/* Opens the log that a frame is in, if it is in one, after the recording has been opened. Failure ends the
+ * process, since a result without the frame would pass for a whole one. */
+struct raw_file log_reopen(const struct reading *reading, uint32_t rank, const struct stored_frame *frame);
+
 /* Copies a whole frame into the recording's memory. */
 struct stored_frame log_keep_frame(struct reading *reading, const void *frame);
 

@@ -42,13 +42,17 @@ static void gather_notes(struct rank_files *files)
     ARRAY_EACH(frame, &files->scan.frames) {
         if (frame->header.kind != FRAME_NOTES) continue;
         bool is_copy = frame->header.sequence < next;
-        if (is_copy ? !log_payload(&files->log, frame, &content)
-                    : !log_unpack(&files->log, frame, &content) || !append_notes(files, &content)) {
-            files->bad_note_frames++;
-        } else if (!is_copy) {
-            files->notes_lost |= frame->header.sequence > next;
-            next = frame->header.sequence + (uint64_t)1;
+        bool sound = log_payload(&files->log, frame, &content);
+        files->bad_note_frames += !sound;
+        if (is_copy || !sound) continue;
+        /* With a sound checksum this is no accident, and each further try could cost a whole frame's limit.
+         */
+        if (!log_unpack(&files->log, frame, &content) || !append_notes(files, &content)) {
+            files->notes_lost = true;
+            break;
         }
+        files->notes_lost |= frame->header.sequence > next;
+        next = frame->header.sequence + (uint64_t)1;
     }
     if (files->live.present && files->live.note_sequence >= next) {
         files->notes_lost |= files->live.note_sequence > next;

@@ -9,7 +9,7 @@ static void add_folded(struct fold *fold, const struct reading *reading, uint32_
     const struct rank_source *source = &reading->rank_sources[rank];
     if (!source->has_totals || !reading->ranks[rank].selected || reading_has_window(reading)) return;
     const struct renumbering renumbering = renumbering_of(reading, rank);
-    struct raw_file log = raw_open_rank(reading, rank, "log");
+    struct raw_file log = log_reopen(reading, rank, &source->totals);
     struct bytes content = {0};
     const struct totals_image *image =
         log_unpack(&log, &source->totals, &content) ? log_totals_image(&content) : NULL;

@@ -3,6 +3,8 @@
 #include "codec.h"
 #include "fold.h"
 
+enum { TOTALS_COPIES = 2 }; /* in a log */
+
 /* A stream of the rank in hand. */
 struct own_stream {
     uint64_t key;    /* the rank's own number for it */
@@ -75,10 +77,11 @@ static void find_newest_totals(struct gathering *gathering)
     struct rank_files *files = gathering->files;
     struct bytes content = {0};
     bool damaged = false;
+    unsigned copies = 0;
     gathering->totals = files->live.totals;
     files->live.totals = content;
     ARRAY_EACH(frame, &files->scan.frames) {
-        if (frame->header.kind != FRAME_TOTALS) continue;
+        if (frame->header.kind != FRAME_TOTALS || copies++ >= TOTALS_COPIES) continue;
         const struct totals_image *held = log_totals_image(&gathering->totals);
         const struct totals_image *image =
             log_unpack(&files->log, frame, &content) ? log_totals_image(&content) : NULL;
