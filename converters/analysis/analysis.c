@@ -14,6 +14,7 @@ static void observe_rank(void *context, uint32_t rank, const struct rankline_tot
 {
     struct counting *counting = context;
     ledger_add_rank(counting->ledger, rank, lines, count);
+    resources_add_rank(&counting->analysis->resources, rank, lines, count);
 }
 
 static void *count(void *context)
@@ -24,7 +25,9 @@ static void *count(void *context)
     struct totals_options options = {
         .by_rank = counting->options->by_rank, .observe = observe_rank, .context = counting};
     counting->ledger = ledger_open(recording);
+    resources_begin(&analysis->resources, recording);
     analysis->totals = totals_compute(recording, &options);
+    resources_finish(&analysis->resources, analysis->totals);
     ledger_settle(counting->ledger);
     status_find(&analysis->status, recording, counting->ledger);
     misuse_find(&analysis->misuse, recording, counting->ledger);
@@ -58,7 +61,10 @@ struct analysis *analysis_run(const struct rankline_recording *recording,
     if (!beside) count(&counting);
     if (!options->totals_only) replay(analysis, options);
     if (beside) pthread_join(counter, NULL);
-    if (analysis->diagnosis) diagnosis_finish(analysis->diagnosis, analysis->totals);
+    if (analysis->diagnosis) {
+        diagnosis_finish(analysis->diagnosis, analysis->totals);
+        resources_add_findings(&analysis->resources, analysis->totals, &analysis->diagnosis->findings);
+    }
     analysis->verdict = verdict_of(analysis);
     return analysis;
 }
@@ -70,6 +76,7 @@ void analysis_free(struct analysis *analysis)
     totals_free(analysis->function_sites);
     status_free(&analysis->status);
     misuse_free(&analysis->misuse);
+    resources_free(&analysis->resources);
     if (analysis->diagnosis) diagnosis_free(analysis->diagnosis);
     free(analysis->diagnosis);
     timeline_free(analysis->timeline);

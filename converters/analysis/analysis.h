@@ -4,6 +4,7 @@
 
 #include "diagnosis.h"
 #include "misuse.h"
+#include "resources.h"
 #include "status.h"
 #include "timeline.h"
 #include "totals.h"
@@ -23,6 +24,7 @@ struct analysis {
     struct totals *function_sites; /* the same, with one site for each function */
     struct status status;
     struct misuse misuse;
+    struct resources resources;
     struct diagnosis *diagnosis;
     struct timeline *timeline;
     struct verdict verdict;

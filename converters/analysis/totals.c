@@ -116,7 +116,8 @@ static int by_file_time(const void *one, const void *other)
 {
     const struct file_totals *first = one, *second = other;
     if (first->time != second->time) return ASCENDING(second->time, first->time);
-    return strcmp(first->path, second->path);
+    int order = strcmp(first->path, second->path);
+    return order ? order : first->posix - second->posix;
 }
 
 static bool is_heavier(const struct pair_totals *one, const struct pair_totals *other)

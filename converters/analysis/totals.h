@@ -121,9 +121,10 @@ struct file_transfers {
     uint64_t calls, bytes, time;
 };
 
-/* All openings of one path through MPI-IO. */
+/* All openings of one path, through MPI-IO or else through POSIX and stdio. */
 struct file_totals {
     const char *path;
+    bool posix;
     uint32_t ranks; /* that used it */
     struct file_transfers by_kind[RANKLINE_IO_METADATA + 1];
     uint64_t time;
@@ -149,6 +150,7 @@ struct totals {
     uint64_t messages, message_bytes;
     ARRAY(struct pair_totals) heaviest_pairs; /* at most HEAVIEST_PAIRS, by bytes */
     ARRAY(struct region_totals) regions; /* each before those nested in it; longest first among siblings */
+    struct file_totals io;               /* the sum of `files`, with no path or ranks */
     ARRAY(struct file_totals) files;     /* longest first */
 };
 

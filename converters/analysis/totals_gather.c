@@ -212,19 +212,29 @@ static void add_region(struct gather *gather, uint64_t region, uint64_t visits, 
     share->mpi += smaller(mpi, time);
 }
 
-static void add_file(struct gather *gather, const struct rankline_total *line)
+static void add_transfers(struct file_totals *file, const struct rankline_total *line)
 {
-    const struct rankline_object *object = &gather->recording->objects[line->subject];
-    if (object->kind != RANKLINE_MPI_FILE || line->variant > RANKLINE_IO_METADATA) return;
-    struct gathered_file *file = must(table_put(&gather->files, &(uint64_t){digest_text(object->name, 0)}));
-    if (!file->value.ranks || file->last_rank != gather->rank) file->value.ranks++;
-    file->last_rank = gather->rank;
-    file->value.path = object->name;
-    file->value.time += line->other;
-    struct file_transfers *transfers = &file->value.by_kind[line->variant];
+    struct file_transfers *transfers = &file->by_kind[line->variant];
     transfers->calls += line->count;
     transfers->bytes += line->sum;
     transfers->time += line->other;
+    file->time += line->other;
+}
+
+static void add_file(struct gather *gather, const struct rankline_total *line)
+{
+    const struct rankline_object *object = &gather->recording->objects[line->subject];
+    bool posix = object->kind == RANKLINE_POSIX_FILE;
+    if (line->variant > RANKLINE_IO_METADATA) return;
+    add_transfers(&gather->totals->io, line);
+    if (!posix && object->kind != RANKLINE_MPI_FILE) return;
+    struct gathered_file *file =
+        must(table_put(&gather->files, &(uint64_t){digest_text(object->name, posix)}));
+    if (!file->value.ranks || file->last_rank != gather->rank) file->value.ranks++;
+    file->last_rank = gather->rank;
+    file->value.path = object->name;
+    file->value.posix = posix;
+    add_transfers(&file->value, line);
 }
 
 /* The same for the lines of sends and of their cancellations. */

@@ -56,5 +56,6 @@ struct verdict verdict_of(const struct analysis *analysis)
             phrase_format("The run is compute-bound: %s of its time goes to its own code%s.",
                           phrase_percent(verdict.compute).text, besides_compute(analysis, &verdict).text);
     }
+    if (!analysis->resources.has_posix_io && !time->mpi_io && !time->posix_io) verdict.io = NAN;
     return verdict;
 }

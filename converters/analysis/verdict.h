@@ -9,7 +9,7 @@ struct analysis;
 struct verdict {
     const char *bound; /* "compute", "mpi" or "io"; NULL if no time was recorded */
     struct phrase text;
-    /* Shares of the application time, or NAN if there is none. MPI-IO is in `io` alone. */
+    /* Shares of the application time, or NAN if not measured. MPI-IO is in `io` alone. */
     double compute, mpi, io, tracer;
 };
 

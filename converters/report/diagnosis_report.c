@@ -22,16 +22,17 @@ void report_findings(const struct report *report)
     if (!findings->list.count) writer_paragraph(writer, "%s", findings_all_clear(findings));
     sheet_begin(writer, &(struct sheet){.key = "findings", SHEET_COLUMNS(columns)});
     ARRAY_EACH(finding, &findings->list) {
-        SHEET_ROW(writer, cell_text(finding->kind), cell_number(finding->gain), cell_text(finding->title),
-                  cell_text(finding->evidence), cell_text(finding->remedy),
+        SHEET_ROW(writer, cell_text(finding->kind), cell_if(finding->gain, cell_number(finding->gain)),
+                  cell_text(finding->title), cell_text(finding->evidence), cell_text(finding->remedy),
                   cell_if(finding->rank >= 0, cell_number(finding->rank)), cell_number(finding->site),
                   cell_number(finding->end_site), cell_text(sampled_function(report, finding->sample_site)));
         size_t number = finding - findings->list.items + 1;
         if (number > 1) writer_blank_line(writer);
         writer_paragraph(writer, "%zu. %s", number, finding->title);
-        writer_paragraph(writer, "   To gain: up to %s, %s of the run.",
-                         phrase_time((double)finding->gain).text,
-                         phrase_percent(share_of((double)finding->gain, (double)findings->run_time)).text);
+        if (finding->gain)
+            writer_paragraph(
+                writer, "   To gain: up to %s, %s of the run.", phrase_time((double)finding->gain).text,
+                phrase_percent(share_of((double)finding->gain, (double)findings->run_time)).text);
         writer_paragraph(writer, "   %s", finding->evidence);
         writer_paragraph(writer, "   Remedy: %s", finding->remedy);
     }

@@ -1,6 +1,7 @@
 /* The opening of the summary: what ran, and where the time went. */
 #include "sections.h"
 
+#include "vocabulary.h"
 #include <time.h>
 
 /* Shares of the run below this are not worth a sentence. */
@@ -43,7 +44,7 @@ void report_run(const struct report *report)
               cell_if(mpi, cell_number(totals->calls)), cell_number(totals->time.app),
               cell_number(totals->time.compute), cell_if(mpi, cell_number(totals->time.mpi)),
               cell_if(mpi, cell_number(totals->time.mpi_io)),
-              cell_if(totals->time.posix_io, cell_number(totals->time.posix_io)),
+              cell_if(report->analysis->resources.has_posix_io, cell_number(totals->time.posix_io)),
               cell_number(totals->time.tracer), cell_text(note));
     sheet_end(report->writer);
 
@@ -93,8 +94,18 @@ static void write_split(const struct report *report)
     struct phrase own = phrase_format(", Rankline itself %s", phrase_percent(split->tracer).text);
     struct phrase io = phrase_format(", I/O %s", phrase_percent(split->io).text);
     writer_paragraph(report->writer, "Time: compute %s%s%s%s.", phrase_percent(split->compute).text,
-                     report->recording->uses_mpi ? mpi.text : "", split->io > 0 ? io.text : "",
+                     report->recording->uses_mpi ? mpi.text : "", split->io >= 0 ? io.text : "",
                      split->tracer >= 0.0005 ? own.text : "");
+}
+
+static void write_hottest_code(const struct report *report)
+{
+    const struct hotspots *hotspots = &report->analysis->resources.hotspots;
+    if (!hotspots->functions.count) return;
+    const struct hot_function *hottest = hotspots->functions.items;
+    writer_paragraph(report->writer, "The hottest code is %s, with %s of the CPU time.",
+                     phrase_symbol(hottest->name).text,
+                     phrase_percent(share_of((double)hottest->self.sum, (double)hotspots->time)).text);
 }
 
 static void write_mpi_leaders(const struct report *report)
@@ -130,7 +141,7 @@ static void write_caveats(const struct report *report)
     struct writer *writer = report->writer;
     double ranks = report->totals->counted_ranks;
     bool reset = false, untraced = false;
-    bool windowed = recording->selection.from || recording->selection.to != UINT64_MAX;
+    bool windowed = is_windowed(recording);
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
         if (!report->totals->ranks[rank].counted) continue;
         reset |= recording->ranks[rank].reset != 0;
@@ -171,6 +182,13 @@ static void write_caveats(const struct report *report)
             "The split of time is that of each rank's main thread. Other threads spent a further %s "
             "a rank in MPI, which the tables of functions and call sites include.",
             phrase_time((double)time->other_threads_mpi / ranks).text);
+    const char *unsampled =
+        rankline_find_fact(recording->facts, recording->fact_count, FACT_SAMPLING_TROUBLE);
+    const char *uncounted =
+        rankline_find_fact(recording->facts, recording->fact_count, FACT_COUNTERS_MISSING);
+    if (unsampled) remark(writer, false, phrase_format("CPU samples are missing: %s", unsampled));
+    if (uncounted)
+        remark(writer, false, phrase_format("Counters that are missing on this machine: %s.", uncounted));
     if (recording->uses_mpi && !report->totals->call_time && time->app)
         remark(writer, false, phrase_format("No MPI call was seen between the start and the end of MPI."));
     sheet_end(writer);
@@ -182,6 +200,7 @@ void report_overview(const struct report *report)
     write_verdict(report);
     write_extent(report);
     write_split(report);
+    write_hottest_code(report);
     write_mpi_leaders(report);
     write_caveats(report);
 }

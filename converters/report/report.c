@@ -35,10 +35,12 @@ static void write_sections(struct writer *writer, const void *context)
     report_functions(&report);
     report_sites(&report);
     report_regions(&report);
+    report_hot_code(&report);
 
     report_waiting(&report);
     report_messages(&report);
     report_files(&report);
+    report_resources(&report);
     report_site_details(&report);
     report_facts(&report);
     if (writer_format(writer) == OUTPUT_TEXT && !report.options->table) report_as_mpip(&report);

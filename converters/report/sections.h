@@ -31,7 +31,13 @@ void report_sites(const struct report *report);
 void report_site_details(const struct report *report);
 void report_regions(const struct report *report);
 void report_messages(const struct report *report);
+
+/* files_report.c */
 void report_files(const struct report *report);
+
+/* resources_report.c */
+void report_hot_code(const struct report *report);
+void report_resources(const struct report *report);
 
 /* diagnosis_report.c */
 void report_findings(const struct report *report);

@@ -31,11 +31,14 @@ void report_ranks(const struct report *report)
     for (uint32_t number = 0; shown && number < recording->rank_count; number++) {
         const struct rank_totals *rank = &report->totals->ranks[number];
         const struct time_split *time = &rank->time;
+        const struct rank_usage *usage = &report->analysis->resources.usage.ranks[number];
         if (!rank->counted) continue;
         SHEET_ROW(report->writer, cell_number(number),
                   cell_text(recording->hosts[recording->ranks[number].host].name), cell_number(time->app),
-                  cell_if(mpi, cell_number(time->mpi)), cell_absent(), cell_number(time->compute),
-                  cell_if(mpi, cell_number(time->mpi_io)), cell_unless_0(time->posix_io),
+                  cell_if(mpi, cell_number(time->mpi)),
+                  cell_if(usage->measured[USAGE_PEAK_MEMORY], cell_number(usage->of[USAGE_PEAK_MEMORY])),
+                  cell_number(time->compute), cell_if(mpi, cell_number(time->mpi_io)),
+                  cell_if(report->analysis->resources.has_posix_io, cell_number(time->posix_io)),
                   cell_number(time->tracer), cell_unless_0(time->paused), cell_unless_0(time->unfinished),
                   cell_unless_0(time->other_threads_mpi), cell_if(mpi, cell_number(rank->calls)),
                   cell_if(mpi, cell_number(rank->sent_bytes)),
@@ -274,42 +277,4 @@ void report_messages(const struct report *report)
     if (report->options->brief) return;
     write_pairs(report, (struct sheet){.title = report->options->table ? "Traffic" : NULL, .key = "traffic"},
                 totals->pairs.items, totals->pairs.count);
-}
-
-static void write_io(const struct report *report)
-{
-    static const struct column columns[] = {{NULL, "read_bytes", COLUMN_BYTES},
-                                            {NULL, "written_bytes", COLUMN_BYTES},
-                                            {NULL, "time_s", COLUMN_TIME}};
-    uint64_t read = 0, written = 0, time = 0;
-    ARRAY_EACH(file, &report->totals->files) {
-        read += file->by_kind[RANKLINE_READ].bytes;
-        written += file->by_kind[RANKLINE_WRITE].bytes;
-        time += file->time;
-    }
-    sheet_begin(report->writer, &(struct sheet){.key = "io", SHEET_COLUMNS(columns), .single = true});
-    SHEET_ROW(report->writer, cell_number(read), cell_number(written), cell_number(time));
-    sheet_end(report->writer);
-}
-
-void report_files(const struct report *report)
-{
-    static const struct column columns[] = {
-        {"Time", "time_s", COLUMN_TIME},      {"Reads", "reads", COLUMN_COUNT},
-        {"Read", "read_bytes", COLUMN_BYTES}, {NULL, "read_s", COLUMN_TIME},
-        {"Writes", "writes", COLUMN_COUNT},   {"Written", "written_bytes", COLUMN_BYTES},
-        {NULL, "write_s", COLUMN_TIME},       {"Ranks", "ranks", COLUMN_COUNT},
-        {"File", "path", COLUMN_TEXT},
-    };
-    write_io(report);
-    sheet_begin(report->writer,
-                &(struct sheet){"MPI-IO Files", "mpi_files", SHEET_COLUMNS(columns), LONG_TOP_ROWS});
-    ARRAY_EACH(file, &report->totals->files) {
-        const struct file_transfers *read = &file->by_kind[RANKLINE_READ],
-                                    *write = &file->by_kind[RANKLINE_WRITE];
-        SHEET_ROW(report->writer, cell_number(file->time), cell_number(read->calls), cell_number(read->bytes),
-                  cell_number(read->time), cell_number(write->calls), cell_number(write->bytes),
-                  cell_number(write->time), cell_number(file->ranks), cell_text(file->path));
-    }
-    sheet_end(report->writer);
 }

@@ -1,0 +1,50 @@
+#include "resources.h"
+
+#include "must.h"
+#include "vocabulary.h"
+
+void resources_begin(struct resources *resources, const struct rankline_recording *recording)
+{
+    *resources = (struct resources){
+        .recording = recording,
+        .has_posix_io = rankline_find_fact(recording->facts, recording->fact_count, FACT_POSIX_IO) != NULL,
+        .io_site_times = must(calloc(recording->site_count + 1, sizeof *resources->io_site_times)),
+    };
+    hotspots_begin(&resources->hotspots, recording);
+    usage_begin(&resources->usage, recording);
+    counters_begin(&resources->counters, recording);
+}
+
+void resources_add_rank(struct resources *resources, uint32_t rank, const struct rankline_total *lines,
+                        size_t count)
+{
+    const struct rankline_recording *recording = resources->recording;
+    hotspots_add_rank(&resources->hotspots, rank, lines, count);
+    usage_add_rank(&resources->usage, recording, rank, lines, count);
+    counters_add_rank(&resources->counters, recording, rank, lines, count);
+    for (size_t index = 0; index < count; index++) {
+        if (lines[index].family != RANKLINE_TOTAL_CALLS) continue;
+        enum rankline_role role = recording->functions[recording->sites[lines[index].subject].function].role;
+        if (role >= RANKLINE_ROLE_FILE_IO && role <= RANKLINE_ROLE_POSIX_METADATA)
+            resources->io_site_times[lines[index].subject] += lines[index].sum;
+    }
+}
+
+void resources_finish(struct resources *resources, const struct totals *totals)
+{
+    const struct spread *used = resources->usage.spreads;
+    hotspots_finish(&resources->hotspots);
+    usage_finish(&resources->usage, resources->recording);
+    counters_finish(&resources->counters, resources->recording, totals,
+                    used[USAGE_USER_TIME].sum + used[USAGE_SYSTEM_TIME].sum);
+    threading_find(&resources->threading, resources->recording, totals, &resources->hotspots);
+}
+
+void resources_free(struct resources *resources)
+{
+    hotspots_free(&resources->hotspots);
+    threading_free(&resources->threading);
+    usage_free(&resources->usage);
+    counters_free(&resources->counters);
+    free(resources->io_site_times);
+}
