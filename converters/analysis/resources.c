@@ -2,6 +2,7 @@
 
 #include "must.h"
 #include "vocabulary.h"
+#include <math.h>
 
 void resources_begin(struct resources *resources, const struct rankline_recording *recording)
 {
@@ -30,10 +31,26 @@ void resources_add_rank(struct resources *resources, uint32_t rank, const struct
     }
 }
 
+static void classify_samples(struct resources *resources)
+{
+    uint64_t counts[INSTRUCTION_CLASS_COUNT] = {0}, known = 0;
+    enum instruction_class *classes =
+        resources->hotspots.time ? instructions_classify(resources->recording) : NULL;
+    for (uint32_t site = 0; classes && site < resources->recording->site_count; site++) {
+        if (classes[site] == INSTRUCTION_UNKNOWN) continue;
+        counts[classes[site]] += resources->hotspots.site_samples[site];
+        known += resources->hotspots.site_samples[site];
+    }
+    free(classes);
+    for (int sort = 0; sort < INSTRUCTION_CLASS_COUNT; sort++)
+        resources->instructions[sort] = known ? (double)counts[sort] / (double)known : NAN;
+}
+
 void resources_finish(struct resources *resources, const struct totals *totals)
 {
     const struct spread *used = resources->usage.spreads;
     hotspots_finish(&resources->hotspots);
+    classify_samples(resources);
     usage_finish(&resources->usage, resources->recording);
     counters_finish(&resources->counters, resources->recording, totals,
                     used[USAGE_USER_TIME].sum + used[USAGE_SYSTEM_TIME].sum);

@@ -6,6 +6,7 @@
 #include "counters.h"
 #include "findings.h"
 #include "hotspots.h"
+#include "instructions.h"
 #include "threading.h"
 #include "usage.h"
 
@@ -13,6 +14,8 @@ struct resources {
     const struct rankline_recording *recording;
     bool has_posix_io; /* it was recorded; else its time is in `compute` */
     struct hotspots hotspots;
+    /* The share of each class among the samples of the program's own code whose class is known; else NAN. */
+    double instructions[INSTRUCTION_CLASS_COUNT];
     struct threading threading;
     struct usage usage;
     struct counters counters;

@@ -2,6 +2,7 @@
 #include "sections.h"
 
 #include "vocabulary.h"
+#include <math.h>
 
 enum { GRAPH_ROWS = 40, DEEPEST_INDENT = 24 };
 
@@ -97,6 +98,24 @@ static void write_call_graph(const struct report *report, const struct hotspots 
     sheet_end(report->writer);
 }
 
+static void write_instructions(const struct report *report, const double *shares)
+{
+    static const struct column columns[] = {
+        {"Scalar arithmetic", "scalar", COLUMN_SHARE},
+        {"Vector arithmetic", "vector", COLUMN_SHARE},
+        {"Memory access", "memory", COLUMN_SHARE},
+        {"Branches and the rest", "other", COLUMN_SHARE},
+        {NULL, "note", COLUMN_TEXT},
+    };
+    if (isnan(shares[INSTRUCTION_SCALAR])) return;
+    sheet_begin(report->writer, &(struct sheet){"What the CPU Does", "instructions", INSTRUCTIONS_CAVEAT,
+                                                SHEET_COLUMNS(columns), .single = true});
+    SHEET_ROW(report->writer, cell_real(shares[INSTRUCTION_SCALAR]), cell_real(shares[INSTRUCTION_VECTOR]),
+              cell_real(shares[INSTRUCTION_MEMORY]), cell_real(shares[INSTRUCTION_OTHER]),
+              cell_text(INSTRUCTIONS_CAVEAT));
+    sheet_end(report->writer);
+}
+
 void report_hot_code(const struct report *report)
 {
     const struct hotspots *hotspots = &report->analysis->resources.hotspots;
@@ -104,6 +123,7 @@ void report_hot_code(const struct report *report)
     write_hot_functions(report, hotspots);
     write_hot_lines(report, hotspots);
     write_call_graph(report, hotspots);
+    write_instructions(report, report->analysis->resources.instructions);
 }
 
 static void write_threads(const struct report *report, const struct threading *threading)
