@@ -1,6 +1,6 @@
 # Every build compiles the fuzzer, so that it keeps up. Only that of tests/fuzz/run can link it.
 add_library(fuzz_target OBJECT fuzz_reader.c)
-target_link_libraries(fuzz_target report reader)
+target_link_libraries(fuzz_target export_perfetto report reader)
 add_executable(fuzz-seeds fuzz_seeds.c)
 target_link_libraries(fuzz-seeds builder)
 set_target_properties(fuzz-seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

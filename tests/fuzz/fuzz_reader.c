@@ -1,7 +1,10 @@
 /* The libFuzzer target: writes the files that a recipe describes, reads all of them, checks what the reader
- * promises, and runs the analyses and the report on them. */
+ * promises, and runs the analyses and outputs on them. */
+#include "call_lines.h"
+#include "folded_stacks.h"
 #include "frame.h"
 #include "module_lookup.h"
+#include "perfetto_export.h"
 #include "recipe.h"
 #include "report.h"
 #include <fcntl.h>
@@ -126,16 +129,35 @@ static void check_stream(const struct rankline_recording *recording, uint32_t st
     rankline_cursor_close(cursor);
 }
 
-static void analyse(const struct rankline_recording *recording, enum output_format format)
+static void report(FILE *file, const struct rankline_recording *recording, enum output_format format,
+                   bool timeline)
 {
-    static FILE *nowhere;
-    if (!nowhere) nowhere = must(fopen("/dev/null", "w"));
     const struct report_options options = {.format = format};
     struct analysis *analysis =
         analysis_run(recording, &(struct analysis_options){.by_rank = report_needs_ranks(recording, &options),
-                                                           .timeline = true});
-    report_write(nowhere, analysis, &options);
+                                                           .timeline = timeline});
+    report_write(file, analysis, &options);
     analysis_free(analysis);
+}
+
+/* One output for each input, and often none, since they cost far more than the reader. */
+static void write_output(const struct rankline_recording *recording, size_t choice)
+{
+    static FILE *nowhere;
+    if (!nowhere) nowhere = must(fopen("/dev/null", "w"));
+    switch (choice % 13) {
+    case 0:
+    case 1: report(nowhere, recording, OUTPUT_TEXT, false); break;
+    case 2: report(nowhere, recording, OUTPUT_JSON, choice % 5 == 0); break;
+    case 3: call_lines_write(nowhere, recording, true); break;
+    case 4: folded_stacks_write(nowhere, recording); break;
+    case 5:
+        if (recording->traced) perfetto_export(recording, nowhere);
+        break;
+    default:
+        for (uint32_t rank = 0; rank < recording->rank_count; rank++)
+            free(rankline_totals(recording, rank, &(size_t){0}));
+    }
 }
 
 static void remove_directory(void)
@@ -158,7 +180,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!recording) return 0;
     check_definitions(recording);
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) check_stream(recording, stream);
-    if (recording->rank_count <= ANALYSED_RANKS) analyse(recording, size % 3 ? OUTPUT_JSON : OUTPUT_TEXT);
+    if (recording->rank_count <= ANALYSED_RANKS) write_output(recording, size);
     rankline_close(recording);
     return 0;
 }
