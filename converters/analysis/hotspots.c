@@ -63,16 +63,17 @@ static bool is_openmp_runtime(const struct rankline_recording *recording, const 
     for (size_t index = 0; index < LENGTH(libraries); index++)
         if (starts_with(basename(recording->modules[frame->module].path), libraries[index])) return true;
     for (size_t index = 0; index < LENGTH(functions); index++)
-        if (starts_with(frame->function, functions[index])) return true;
+        if (starts_with(frame->outer_function, functions[index])) return true;
     return false;
 }
 
 static uint32_t function_of(struct hotspots *hotspots, const struct rankline_frame *frame)
 {
-    const char *address = strstr(frame->function, "+0x");
+    const char *address = strstr(frame->outer_function, "+0x");
     char *name = is_openmp_runtime(hotspots->work->recording, frame) ? must_format("%s", OPENMP_RUNTIME)
-                 : address ? must_format("[%.*s]", (int)(address - frame->function), frame->function)
-                           : must_format("%s", frame->function);
+                 : address
+                     ? must_format("[%.*s]", (int)(address - frame->outer_function), frame->outer_function)
+                     : must_format("%s", frame->outer_function);
     struct numbered *known = must(table_put(&hotspots->work->functions, &(uint64_t){digest_text(name, 0)}));
     if (known->number) {
         free(name);

@@ -129,7 +129,7 @@ static struct phrase about_site(const struct subject *subject, uint32_t site)
     if (!site) return (struct phrase){""};
     const struct rankline_frame *frame = subject->recording->sites[site].frames;
     struct phrase place = phrase_format(" at %s", phrase_place(subject->recording, site).text);
-    return phrase_format(" The hottest code there is %s%s.", phrase_symbol(frame->function).text,
+    return phrase_format(" The hottest code there is %s%s.", phrase_symbol(frame->outer_function).text,
                          frame->line ? place.text : "");
 }
 

@@ -46,8 +46,10 @@ static double growth_of(const uint64_t *sizes, size_t count, uint64_t duration)
     size_t last = count - 1, first = last / 4;
     double grown = (double)sizes[last] - (double)sizes[first];
     if (grown < LEAST_GROWTH_BYTES || grown < 0.1 * (double)sizes[first]) return 0;
-    for (size_t quarter = 1; quarter < 4; quarter++)
-        if ((double)sizes[last * (quarter + 1) / 4] - (double)sizes[last * quarter / 4] < grown / 8) return 0;
+    for (size_t quarter = 1; quarter < 4; quarter++) {
+        size_t from = last * quarter / 4, to = last * (quarter + 1) / 4;
+        if ((double)sizes[to] - (double)sizes[from] < grown / 8) return 0;
+    }
     return grown / ((double)duration / 1e9 * (double)(last - first) / (double)last);
 }
 

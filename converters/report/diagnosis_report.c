@@ -5,7 +5,7 @@
 
 static const char *sampled_function(const struct report *report, uint32_t sample_site)
 {
-    return sample_site ? report->recording->sites[sample_site].frames->function : NULL;
+    return sample_site ? report->recording->sites[sample_site].frames->outer_function : NULL;
 }
 
 void report_findings(const struct report *report)

@@ -133,55 +133,64 @@ static void write_mpi_leaders(const struct report *report)
                      phrase_time((double)totals->mpi.maximum).text, totals->mpi.maximum_rank);
 }
 
-/* Whatever a reader of the figures would otherwise get wrong. */
-static void write_caveats(const struct report *report)
+static void remark_on_selection(const struct report *report)
 {
     const struct rankline_recording *recording = report->recording;
-    const struct time_split *time = &report->totals->time;
+    const struct rankline_selection *selection = &recording->selection;
     struct writer *writer = report->writer;
-    double ranks = report->totals->counted_ranks;
-    bool reset = false, untraced = false;
-    bool windowed = is_windowed(recording);
+    bool reset = false, untraced = false, windowed = is_windowed(recording);
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
         if (!report->totals->ranks[rank].counted) continue;
         reset |= recording->ranks[rank].reset != 0;
         untraced |= recording->traced && recording->ranks[rank].has_untraced;
     }
-
-    remarks_begin(writer, "caveats");
+    struct phrase to =
+        selection->to == UINT64_MAX ? phrase_format("the end") : phrase_time((double)selection->to);
     if (windowed)
         remark(writer, false,
                phrase_format("Only the window from %s to %s is counted; the run ends at %s.",
-                             phrase_time((double)recording->selection.from).text,
-                             recording->selection.to == UINT64_MAX
-                                 ? "the end"
-                                 : phrase_time((double)recording->selection.to).text,
+                             phrase_time((double)selection->from).text, to.text,
                              phrase_time((double)recording->end).text));
-    if (recording->selection.ranks)
-        remark(writer, false, phrase_format("Only ranks %s are counted.", recording->selection.ranks));
+    if (selection->ranks)
+        remark(writer, false, phrase_format("Only ranks %s are counted.", selection->ranks));
     if (untraced)
         remark(writer, false,
                phrase_format("Some calls were kept out of the trace. %s",
                              windowed ? "A window cannot count them, so their time appears as compute."
                                       : "The totals include them, but the waits do not."));
     if (reset) remark(writer, false, phrase_format("The totals count from the last MPI_Pcontrol(2)."));
+}
+
+static void remark_on_time(const struct report *report)
+{
+    const struct time_split *time = &report->totals->time;
+    struct writer *writer = report->writer;
+    double ranks = report->totals->counted_ranks;
     if (time->paused)
         remark(writer, false,
                phrase_format("Recording was paused for %s a rank, which no figure includes.%s",
                              phrase_time((double)time->paused / ranks).text,
-                             time->app ? "" : " MPI_Pcontrol(1) resumes it."));
+                             report->totals->call_time ? "" : " MPI_Pcontrol(1) resumes it."));
+    else if (report->recording->uses_mpi && !report->totals->call_time && !time->unfinished && time->app &&
+             !is_windowed(report->recording))
+        remark(writer, false, phrase_format("No MPI call was seen between the start and the end of MPI."));
     if (share_of((double)time->unfinished, (double)time->app) >= NOTABLE)
-        writer_paragraph(
-            writer,
-            "Calls that had not returned make up %s of the MPI time, and are not in the tables of "
-            "functions and call sites.",
-            phrase_percent(share_of((double)time->unfinished, (double)time->mpi)).text);
+        remark(writer, false,
+               phrase_format("Calls that had not returned make up %s of the MPI time, and are not in the "
+                             "tables of functions and call sites.",
+                             phrase_percent(share_of((double)time->unfinished, (double)time->mpi)).text));
     if (time->other_threads_mpi)
-        writer_paragraph(
-            writer,
-            "The split of time is that of each rank's main thread. Other threads spent a further %s "
-            "a rank in MPI, which the tables of functions and call sites include.",
-            phrase_time((double)time->other_threads_mpi / ranks).text);
+        remark(
+            writer, false,
+            phrase_format("The split of time is that of each rank's main thread. Other threads spent a "
+                          "further %s a rank in MPI, which the tables of functions and call sites include.",
+                          phrase_time((double)time->other_threads_mpi / ranks).text));
+}
+
+static void remark_on_missing_detail(const struct report *report)
+{
+    const struct rankline_recording *recording = report->recording;
+    struct writer *writer = report->writer;
     const char *unsampled =
         rankline_find_fact(recording->facts, recording->fact_count, FACT_SAMPLING_TROUBLE);
     const char *uncounted =
@@ -189,9 +198,15 @@ static void write_caveats(const struct report *report)
     if (unsampled) remark(writer, false, phrase_format("CPU samples are missing: %s", unsampled));
     if (uncounted)
         remark(writer, false, phrase_format("Counters that are missing on this machine: %s.", uncounted));
-    if (recording->uses_mpi && !report->totals->call_time && time->app)
-        remark(writer, false, phrase_format("No MPI call was seen between the start and the end of MPI."));
-    sheet_end(writer);
+    ARRAY_EACH(site, &report->totals->sites) {
+        uint32_t number = recording->sites[site->site].frames->module;
+        if (!number || recording->modules[number].named) continue;
+        remark(writer, false,
+               phrase_format("Some callers appear as offsets, because %s was rebuilt or removed before the "
+                             "recording was first read.",
+                             basename(recording->modules[number].path)));
+        break;
+    }
 }
 
 void report_overview(const struct report *report)
@@ -202,7 +217,12 @@ void report_overview(const struct report *report)
     write_split(report);
     write_hottest_code(report);
     write_mpi_leaders(report);
-    write_caveats(report);
+    /* Whatever a reader of the figures would otherwise get wrong. */
+    remarks_begin(report->writer, "caveats");
+    remark_on_selection(report);
+    remark_on_time(report);
+    remark_on_missing_detail(report);
+    sheet_end(report->writer);
 }
 
 void report_facts(const struct report *report)

@@ -72,8 +72,9 @@ static void write_hot_lines(const struct report *report, const struct hotspots *
                   cell_real(share_of((double)line->self.sum, (double)hotspots->time)),
                   cell_number(line->self.minimum), cell_real(line->self.mean),
                   cell_number(line->self.maximum), cell_number(line->self.maximum_rank),
-                  cell_text(phrase_place(report->recording, line->site).text), cell_text(frame->function),
-                  cell_text(frame->file), cell_number(frame->line), cell_number(line->site));
+                  cell_text(phrase_place(report->recording, line->site).text),
+                  cell_text(frame->outer_function), cell_text(frame->file), cell_number(frame->line),
+                  cell_number(line->site));
     }
     sheet_end(report->writer);
 }
