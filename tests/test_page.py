@@ -156,6 +156,8 @@ def test_a_hung_run_leads_with_where_each_rank_stopped(browser, tmp_path):
     text = browser.text("header")
     assert text.index("eadlock") < text.index("MPI_Recv at story.c:40 for") < text.index("-bound")
     assert "Never returned" in browser.hover(*point(browser, 0.8, 1))
+    browser("click", "button:text-is('Last calls')")
+    assert in_view(browser) == pytest.approx((0.001, 0.0127), abs=0.0002)
 
 
 def test_a_profile_says_how_to_get_a_timeline(browser, tmp_path):
@@ -163,6 +165,16 @@ def test_a_profile_says_how_to_get_a_timeline(browser, tmp_path):
     assert "RANKLINE_MODE=trace" in browser.text("#timeline")
     assert re.search(r"MPI\s+20\.[78]%", browser.text("header")) and "Serialization" not in browser.text("header")
     assert not re.search(r"NaN|undefined", browser.text("main"))
+
+
+def test_the_flame_graph_widens_what_is_clicked(browser, tmp_path):
+    browser.open(page_of(scene("serial", tmp_path / "serial")))
+    whole = browser.box(".flame")[2]
+    x, y, width, height = browser.box(".flame button:last-child")
+    assert width == pytest.approx(whole / 4, abs=1)
+    assert browser.hover(x + 9, y + 9) == "solve With what it calls 100 ms, 25.0% In itself 100 ms, 25.0%"
+    browser("mouse.click", x + 9, y + 9)
+    assert browser.text(".flame").split() == ["All", "samples", "main", "solve"]
 
 
 def test_a_program_without_mpi(browser, tmp_path):
@@ -206,7 +218,7 @@ def test_a_thousand_ranks_are_summarised_with_exact_calls_at_the_longest_wait(br
 
 
 def test_tables_are_cut_to_keep_the_page_small(browser, tmp_path):
-    page = page_of(scene("wordy", tmp_path / "wordy"))
+    page = page_of(scene("noisy", tmp_path / "noisy"))
     assert page.stat().st_size <= 5_000_000
     browser.open(page)
     assert "only in the JSON report" in browser.text("#calls")

@@ -127,10 +127,13 @@ static void add_lanes(struct timeline *timeline, uint32_t number, size_t limit)
     struct thread *threads = list_threads(recording, rank, &found);
     size_t count = MIN(found, limit);
     timeline->threads_left_out += found - count;
+    timeline->has_untraced |= rank->has_untraced;
     qsort(threads, found, sizeof *threads, main_then_busiest);
     qsort(threads, count, sizeof *threads, by_number);
     for (struct thread *thread = threads; thread < threads + count; thread++) {
         thread->lane = timeline->lanes.count;
+        /* A rank that was left out of the trace must not seem to compute throughout. */
+        if (rank->has_untraced && !thread->calls) thread->end = thread->start;
         *must(array_push(&timeline->lanes)) =
             (struct timeline_lane){number, thread->number, thread->start, MIN(thread->end, rank->trace_end),
                                    .sampled = thread->number && !thread->calls};
@@ -169,7 +172,8 @@ static void add_gap(struct timeline *timeline, uint32_t number, struct rankline_
     uint32_t lane = rank->stream_count ? timeline->stream_lanes[rank->first_stream] : TIMELINE_NO_LANE;
     for (; lane < timeline->lanes.count && timeline->lanes.items[lane].rank == number; lane++) {
         if (timeline->lanes.items[lane].sampled) continue;
-        struct timeline_stretch gap = {lane, span.start, span.end};
+        struct timeline_stretch gap = {lane, MIN(span.start, timeline->end), MIN(span.end, timeline->end)};
+        if (gap.start >= gap.end) continue;
         grid_add(timeline->work->grid, gap, TIMELINE_RECORDED, -1, 0);
         if (timeline->gaps.count < GAP_LIMIT) *must(array_push(&timeline->gaps)) = gap;
     }
@@ -204,7 +208,7 @@ static struct site_facts *describe_sites(const struct rankline_recording *record
         if (strcmp(name, SAMPLE_SERIAL) != 0 && strcmp(name, SAMPLE_PARALLEL) != 0 &&
             strcmp(name, SAMPLE_WORKER) != 0)
             continue;
-        uint64_t key = digest_text(recording->sites[site].frames[0].function, 0);
+        uint64_t key = digest_text(recording->sites[site].frames->outer_function, 0);
         struct first *first = must(table_put(&firsts, &key));
         if (!first->site) first->site = site;
         sites[site].first_in_function = first->site;

@@ -62,6 +62,7 @@ struct timeline {
     uint64_t start, end;
     ARRAY(struct timeline_lane) lanes; /* by rank, then thread */
     uint32_t threads_left_out;         /* a rank with very many keeps only its busiest */
+    bool has_untraced;                 /* settings left calls out of the trace, so they look like compute */
     uint32_t *stream_lanes;            /* for each of the reader's streams; may be TIMELINE_NO_LANE */
     timeline_stretches gaps;           /* within lanes: paused, or lost to damage */
 

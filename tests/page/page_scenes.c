@@ -2,6 +2,7 @@
  * name is called NAME, if that is given. */
 #include "array.h"
 #include "builder.h"
+#include "digest.h"
 #include "must.h"
 #include "vocabulary.h"
 #include <stdio.h>
@@ -100,28 +101,38 @@ static struct builder *serial(const char *directory)
     return builder;
 }
 
-/* Far more call sites, with far longer names, than a page can hold. */
-static struct builder *wordy(const char *directory)
+/* The worst for the page's size: 1,024 ranks with no pattern to compress, and more call sites, with longer
+ * names, than it can hold. */
+static struct builder *noisy(const char *directory)
 {
-    enum { SITES = 20000 };
-    struct builder *builder = begin(directory, 1, (struct builder_options){0});
+    enum { RANKS = 1024, SITES = 5000, CALLS = 500 };
+    struct builder *builder = begin(directory, RANKS, (struct builder_options){0});
+    static uint32_t sites[SITES];
     for (uint32_t i = 0; i < SITES; i++) {
         char *name = must_format("f%0400u", i);
-        builder_call(builder, 0, builder_site(builder, "MPI_Comm_rank", RANKLINE_ROLE_OTHER, name, name, 1),
-                     i * MS, i * MS + i + 1, NO_OPERATIONS);
+        sites[i] = i % 2 ? builder_site(builder, "MPI_Comm_rank", RANKLINE_ROLE_OTHER, name, name, 1)
+                         : builder_site(builder, "MPI_File_sync", RANKLINE_ROLE_FILE_IO, name, name, 1);
         free(name);
+    }
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        for (uint64_t call = 0; call < CALLS; call++) {
+            uint64_t chance = digest_bytes(&call, sizeof call, rank), start = call * 1000 * MS;
+            builder_call(builder, rank, sites[chance % SITES], start, start + chance / SITES % (1000 * MS),
+                         NO_OPERATIONS);
+        }
+        builder_finish_rank(builder, rank);
     }
     return builder;
 }
 
 int main(int count, char **words)
 {
-    if (count < 3) errx(2, "usage: page_scenes story|profile|hung|serial|wordy DIR [NAME]");
+    if (count < 3) errx(2, "usage: page_scenes story|profile|hung|serial|noisy DIR [NAME]");
     every_name = words[3];
     const char *scene = words[1], *directory = words[2];
     builder_destroy(!strcmp(scene, "hung")     ? hung(directory)
                     : !strcmp(scene, "serial") ? serial(directory)
-                    : !strcmp(scene, "wordy")  ? wordy(directory)
+                    : !strcmp(scene, "noisy")  ? noisy(directory)
                                                : story(directory, !strcmp(scene, "profile")));
     return 0;
 }

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 /* The data's budget leaves room for the template within 5 MB. Tables get what the other parts leave. */
-enum { DATA_BYTES = 4700000, TIMELINE_BYTES = 2800000, FEWEST_TABLE_BYTES = 200000 };
+enum { DATA_BYTES = 4700000, TIMELINE_BYTES = 3400000, FEWEST_TABLE_BYTES = 200000 };
 
 /* Parses what was written to a memory stream, and closes and frees that. */
 static json_t *read_back(FILE *stream, char **text)
@@ -30,9 +30,9 @@ static json_t *report_as_json(const struct analysis *analysis)
     FILE *stream = must(open_memstream(&text, &size));
     report_write(stream, analysis, &(struct report_options){.format = OUTPUT_JSON, .brief = true});
     json_t *report = read_back(stream, &text);
-    /* These grow with the ranks, and the places say the same in a few lines. */
-    json_object_del(report, "unfinished");
-    json_object_del(report, "outside_mpi");
+    /* These grow with the ranks, and the page shows what sums them up. */
+    static const char *const unused[] = {"unfinished", "outside_mpi", "rank_usage", "rank_counters"};
+    for (size_t i = 0; i < LENGTH(unused); i++) json_object_del(report, unused[i]);
     return report;
 }
 

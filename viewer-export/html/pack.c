@@ -2,8 +2,9 @@
 #include "must.h"
 #include "phrase.h"
 #include "safe_text.h"
+#include <sys/param.h>
 
-enum { LONGEST_TEXT = 2000, LONGEST_LIST = 256 };
+enum { LONGEST_TEXT = 1000, LONGEST_LIST = 64 };
 
 static void add_digits(struct packed_column *column, uint64_t value)
 {
@@ -92,12 +93,11 @@ void pack_write(FILE *file, const json_t *value)
 /* Returns a new reference. */
 static json_t *shortened(const char *key, json_t *value)
 {
-    if (json_array_size(value) > LONGEST_LIST) {
-        /* The null that ends it stands for the others. */
+    if (json_is_array(value)) {
         json_t *list = must(json_array());
-        for (size_t at = 0; at <= LONGEST_LIST; at++)
-            json_array_append_new(list, at < LONGEST_LIST ? shortened(key, json_array_get(value, at))
-                                                          : json_null());
+        for (size_t at = 0; at < json_array_size(value) && at < LONGEST_LIST; at++)
+            json_array_append_new(list, shortened(key, json_array_get(value, at)));
+        if (json_array_size(value) > LONGEST_LIST) json_array_append_new(list, json_string("..."));
         return list;
     }
     const char *text = json_string_value(value);
@@ -107,6 +107,13 @@ static json_t *shortened(const char *key, json_t *value)
     char cut[LONGEST_TEXT + sizeof "..."];
     snprintf(cut, sizeof cut, "%.*s...", LONGEST_TEXT, text);
     return json_text(cut);
+}
+
+static void shorten_members(json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) json_object_set_new(object, key, shortened(key, value));
 }
 
 static json_t *pack_row(json_t *row, json_t *keys, json_t *places)
@@ -165,6 +172,10 @@ void pack_tables(json_t *document, size_t limit)
     json_t *value;
     json_object_foreach(document, key, value)
     {
+        if (json_is_object(value)) {
+            shorten_members(value);
+            limit -= MIN(limit, packed_size(value));
+        }
         if (!json_is_object(json_array_get(value, 0))) continue;
         struct packed_table *table = must(array_push(&tables));
         *table = (struct packed_table){key, json_incref(value), 0};

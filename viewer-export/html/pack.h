@@ -30,9 +30,9 @@ json_t *pack_columns(struct packed_column *columns, const char *names);
             pack_add(&(columns)[place], numbers[place]);                                                     \
     } while (0)
 
-/* Rewrites each member of `document` that is an array of objects as {packed_keys, rows, omitted}, with
- * symbols and very long texts shortened, and drops rows from the end of the largest until all of them
- * together take at most `limit` bytes. */
+/* Shortens the symbols and very long texts of a JSON report, rewrites each of its arrays of objects as
+ * {packed_keys, rows, omitted}, and drops rows from the end of the largest until it takes about `limit`
+ * bytes. */
 void pack_tables(json_t *document, size_t limit);
 
 /* The bytes that a value takes in the page. */

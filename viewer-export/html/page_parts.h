@@ -9,7 +9,7 @@
 /* The page as embed.cmake joins it. */
 extern const unsigned char page_before_data[], page_after_data[];
 
-/* The analysis has a timeline. Close-ups are dropped where it would take more than `limit` bytes.
+/* The analysis has a timeline. Detail is dropped where it would take more than `limit` bytes.
  * script/timeline-data.js describes the result. */
 json_t *page_timeline(const struct analysis *analysis, size_t limit);
 

@@ -6,12 +6,13 @@
 #include "timeline.h"
 
 /* Sites past this many are shown as unknown, so that their names cannot fill the page. */
-enum { SITE_LIMIT = 2000 };
+enum { SITE_LIMIT = 1500 };
 
 struct packer {
     const struct rankline_recording *recording;
     uint32_t *numbers; /* the page's number for each of the reader's sites; 0 until it is used */
     json_t *sites;
+    bool without_sites;
 };
 
 static void describe_site(struct packer *packer, uint32_t site)
@@ -23,7 +24,7 @@ static void describe_site(struct packer *packer, uint32_t site)
     struct phrase place =
         phrase_format("%s %s", defined->frames->line ? "at" : "in", phrase_place(recording, site).text);
     if (recording->functions[defined->function].role == RANKLINE_ROLE_SAMPLE)
-        name = phrase_symbol(defined->frames->function);
+        name = phrase_symbol(defined->frames->outer_function);
     if (layer == TIMELINE_RECORDED) name = phrase_format("Rankline itself");
     json_array_append_new(packer->sites, json_pack("{so so si}", "name", json_text(name.text), "place",
                                                    json_text(site ? place.text : ""), "layer", layer));
@@ -31,6 +32,7 @@ static void describe_site(struct packer *packer, uint32_t site)
 
 static uint32_t number_of(struct packer *packer, uint32_t site)
 {
+    if (packer->without_sites) return 0;
     if (site && !packer->numbers[site] && json_array_size(packer->sites) < SITE_LIMIT) {
         packer->numbers[site] = json_array_size(packer->sites);
         describe_site(packer, site);
@@ -121,38 +123,59 @@ static json_t *wait_kind_names(void)
     return names;
 }
 
+static void add_exact(struct packer *packer, json_t *data, const struct timeline *timeline)
+{
+    json_object_set_new(data, "exact", pack_stretches(&timeline->exact));
+    json_object_set_new(data, "calls", pack_calls(packer, &timeline->calls));
+    json_object_set_new(data, "waits", pack_waits(packer, &timeline->waits));
+    json_object_set_new(data, "messages", pack_messages(&timeline->messages));
+}
+
+/* Adds close-ups while there is room. Where there is too little already, which takes a run with no pattern at
+ * all, the overview loses its sites, and then the exact calls go. */
+static void fit(struct packer *packer, json_t *data, const struct timeline *timeline, size_t limit)
+{
+    json_t *summaries = json_object_get(data, "summaries");
+    size_t size = packed_size(data);
+    if (size > limit) {
+        packer->without_sites = true;
+        json_array_set_new(summaries, 0, pack_summary(packer, &timeline->overview));
+        packer->without_sites = false;
+        if (packed_size(data) > limit) add_exact(packer, data, &(struct timeline){0});
+        return;
+    }
+    ARRAY_EACH(close_up, &timeline->close_ups) {
+        json_t *packed = pack_summary(packer, close_up);
+        size += packed_size(packed);
+        if (size <= limit) json_array_append(summaries, packed);
+        json_decref(packed);
+    }
+}
+
 json_t *page_timeline(const struct analysis *analysis, size_t limit)
 {
     const struct timeline *timeline = analysis->timeline;
     struct packer packer = {analysis->recording,
                             must(calloc(analysis->recording->site_count, sizeof *packer.numbers)),
-                            must(json_array())};
+                            must(json_array()), false};
     describe_site(&packer, 0);
     json_t *summaries = must(json_array());
-    json_t *data = must(json_pack("{sI sI sb si so so so}", "start", (json_int_t)timeline->start, "end",
-                                  (json_int_t)timeline->end, "whole", timeline->whole, "threads_left_out",
-                                  timeline->threads_left_out, "wait_kinds", wait_kind_names(), "sites",
-                                  packer.sites, "summaries", summaries));
+    json_t *data =
+        must(json_pack("{sI sI si so so so}", "start", (json_int_t)timeline->start, "end",
+                       (json_int_t)timeline->end, "threads_left_out", timeline->threads_left_out,
+                       "wait_kinds", wait_kind_names(), "sites", packer.sites, "summaries", summaries));
     json_object_set_new(data, "lanes", pack_lanes(timeline));
     json_object_set_new(data, "moments", pack_waits(&packer, &timeline->moments));
     json_object_set_new(data, "overall", pack_summary(&packer, &timeline->overall));
     json_array_append_new(summaries, pack_summary(&packer, &timeline->overview));
     json_object_set_new(data, "gaps", pack_stretches(&timeline->gaps));
-    json_object_set_new(data, "exact", pack_stretches(&timeline->exact));
-    json_object_set_new(data, "calls", pack_calls(&packer, &timeline->calls));
-    json_object_set_new(data, "waits", pack_waits(&packer, &timeline->waits));
-    json_object_set_new(data, "messages", pack_messages(&timeline->messages));
+    json_object_set_new(data, "untraced", json_boolean(timeline->has_untraced));
+    add_exact(&packer, data, timeline);
     json_object_set_new(data, "critical", pack_critical_path(analysis));
     json_object_set_new(data, "critical_resolution",
                         json_integer((json_int_t)analysis->diagnosis->critical_path.resolution));
     json_object_set_new(data, "memory", pack_memory(timeline));
-    size_t size = packed_size(data);
-    ARRAY_EACH(close_up, &timeline->close_ups) {
-        json_t *packed = pack_summary(&packer, close_up);
-        size += packed_size(packed);
-        if (size <= limit) json_array_append(summaries, packed);
-        json_decref(packed);
-    }
+    fit(&packer, data, timeline, limit);
     free(packer.numbers);
     return data;
 }

@@ -1,8 +1,9 @@
 // The first screen: what ran, how it ended, where the time went and what to fix.
 
-import { element, keyed, meter, note, panel } from "./dom.js";
+import { element, keyed, note, panel } from "./dom.js";
 import { baseName, capitalised, commandLine, counted, formatShare, formatTime } from "./format.js";
 import { foldedSource } from "./source.js";
+import { shareRow } from "./table.js";
 
 /** @import { Page } from "./report.js" */
 /** @import { Row } from "./unpack.js" */
@@ -142,10 +143,12 @@ function findingsPanel({ report: { findings, run }, all_clear, sources }) {
     if (!findings?.length)
         return panel("What to fix", "", all_clear && element("p", { class: "all-clear" }, all_clear));
     const items = findings.map((finding) => {
-        const gain = [
-            element("b", {}, formatTime(finding.gain_s)),
-            note(`${formatShare(finding.gain_s / run.wall_s)} of the run`),
-        ];
+        const gain = finding.gain_s
+            ? [
+                  element("b", {}, formatTime(finding.gain_s)),
+                  note(`${formatShare(finding.gain_s / run.wall_s)} of the run`),
+              ]
+            : [element("b", {}, "Warning")];
         const story = [
             element("strong", {}, finding.title),
             note(finding.evidence),
@@ -164,18 +167,10 @@ function findingsPanel({ report: { findings, run }, all_clear, sources }) {
 /** @param {Page} page */
 function efficiencyPanel({ report: { efficiency } }) {
     if (!efficiency) return false;
-    /** @type {(key: string, name: string, meaning: string) => HTMLElement | false} */
-    const ratio = (key, name, meaning) =>
-        key in efficiency &&
-        element(
-            "div",
-            { class: "ratio" },
-            name,
-            meter(efficiency[key], "plain"),
-            element("b", {}, formatShare(efficiency[key])),
-            note(meaning),
-        );
-    const factors = (/** @type {(HTMLElement | false)[]} */ ...rows) => element("div", { class: "factors" }, ...rows);
+    /** @type {(key: string, name: string, meaning: string) => HTMLElement | undefined} */
+    const ratio = (key, name, meaning) => shareRow(name, efficiency[key], meaning);
+    const factors = (/** @type {(HTMLElement | undefined)[]} */ ...rows) =>
+        element("div", { class: "factors" }, ...rows);
     return panel(
         "Efficiency",
         "100% is ideal; below 80% is worth a look.",
@@ -188,6 +183,15 @@ function efficiencyPanel({ report: { efficiency } }) {
                 ratio("transfer", "Transfer", "Low when moving data takes long"),
             ),
         ),
+    );
+}
+
+/** @param {Page} page */
+function misusePanel({ report: { misuse }, sources }) {
+    const items = misuse?.map((row) => element("li", {}, row.text, foldedSource(sources, row)));
+    return (
+        items?.length &&
+        panel("Mistakes in the use of MPI", "", element("div", { class: "mistakes" }, ...foldedList(items, "mistake")))
     );
 }
 
@@ -206,18 +210,6 @@ export function overview(page) {
         report.caveats?.length &&
             element("p", { class: "note caveats" }, report.caveats.map(({ text }) => text).join(" ")),
         element("div", { class: "advice" }, findingsPanel(page), efficiencyPanel(page)),
-        report.misuse?.length &&
-            element(
-                "div",
-                { class: "advice" },
-                panel(
-                    "Mistakes in the use of MPI",
-                    "",
-                    ...foldedList(
-                        report.misuse.map((row) => element("li", {}, row.text, foldedSource(page.sources, row))),
-                        "mistake",
-                    ),
-                ),
-            ),
+        misusePanel(page),
     );
 }

@@ -3,18 +3,18 @@
 import { element, note, section } from "./dom.js";
 import { overview, programName } from "./overview.js";
 import { callsSection, messagesSection, ranksSection, waitingSection } from "./sections-mpi.js";
-import { codeSection, detailsSection, filesSection } from "./sections-program.js";
+import { codeSection, filesSection, resourcesSection } from "./sections-program.js";
 import { timelinePanel } from "./timeline.js";
 
 /** @import { Row, Rows } from "./unpack.js" */
 
 /**
  * The members of the JSON report, which docs/reports.md describes.
- * @typedef {"efficiency" | "what_if" | "matching" | "io" | "cpu" | "threads" | "memory"} SingleKey
+ * @typedef {"efficiency" | "what_if" | "matching" | "instructions" | "energy" | "threads" | "memory"} SingleKey
  * @typedef {"ranks" | "functions" | "callsites" | "regions" | "region_efficiency" | "efficiency_over_time" | "findings"
  *     | "waits" | "callsite_waits" | "rank_waits" | "causes" | "rank_causes" | "critical_path_parts" | "message_sizes"
- *     | "collective_sizes" | "mpi_files" | "files" | "hotspots" | "hot_lines" | "call_graph" | "counters" | "facts"
- *     | "places" | "endings" | "diagnoses" | "misuse" | "gaps" | "caveats"} TableKey
+ *     | "collective_sizes" | "mpi_files" | "posix_files" | "hotspots" | "hot_lines" | "call_graph" | "counters" | "facts"
+ *     | "places" | "endings" | "diagnoses" | "misuse" | "gaps" | "caveats" | "counter_rates" | "machines" | "callsite_stacks"} TableKey
  * @typedef {{run: Row, verdict: Row, freshness?: string} & Partial<Record<SingleKey, Row> & Record<TableKey, Rows>>} Report
  *
  * @typedef {object} Page What html.c writes for a report.
@@ -28,8 +28,8 @@ import { timelinePanel } from "./timeline.js";
  */
 
 /** @param {Page} page */
-function timelineSection({ timeline, directory, report }) {
-    if (timeline) return section("timeline", "Timeline", timelinePanel(timeline, directory));
+function timelineSection({ timeline, directory, report, status }) {
+    if (timeline) return section("timeline", "Timeline", timelinePanel(timeline, directory, Boolean(status)));
     if (report.run.mode !== "profile") return false;
     const advice = note(
         "This run kept totals only. To see each rank over time, and who waited for whom, run it again under ",
@@ -45,5 +45,5 @@ function timelineSection({ timeline, directory, report }) {
 export function reportParts(page) {
     document.title = `${programName(page.report.run)} · Rankline`;
     const parts = [overview, timelineSection, waitingSection, ranksSection, messagesSection, callsSection];
-    return [...parts, codeSection, filesSection, detailsSection].map((part) => part(page));
+    return [...parts, codeSection, filesSection, resourcesSection].map((part) => part(page));
 }

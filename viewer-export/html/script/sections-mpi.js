@@ -259,8 +259,21 @@ export function messagesSection({ matrices, report: { message_sizes: messages, c
     );
 }
 
+/**
+ * A call site's further callers and its source, as far as they are known.
+ * @param {Page} page
+ * @param {Row} row
+ */
+function siteDetail({ report: { callsite_stacks = [] }, sources }, row) {
+    const frames = callsite_stacks.filter(({ site }) => site === row.site);
+    const callers = frames.map((frame) => note(`called from ${frame.caller} ${lineOf(frame) ?? ""}`));
+    const source = sourceOf(sources, row);
+    return (source || callers.length) && element("div", {}, source, ...callers);
+}
+
 /** @param {Page} page */
-export function callsSection({ report: { callsites, functions }, sources }) {
+export function callsSection(page) {
+    const { callsites, functions } = page.report;
     const figures = [
         column("Time", "time_s", "time"),
         column("Of MPI time", "mpi_share", "share", { bar: "mpi" }),
@@ -276,7 +289,7 @@ export function callsSection({ report: { callsites, functions }, sources }) {
         panel(
             "Call sites",
             "The places in the program that call MPI. Time is summed over ranks; starting and ending MPI are not MPI time.",
-            dataTable(callsites, [...siteColumns(), ...figures], (row) => sourceOf(sources, row)),
+            dataTable(callsites, [...siteColumns(), ...figures], (row) => siteDetail(page, row)),
         ),
         panel(
             "Functions",

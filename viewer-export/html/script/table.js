@@ -122,7 +122,7 @@ class Table {
         const detail = this.detail(row);
         if (!detail) return line;
         const below = element("tr", { class: "detail" }, element("td", { colspan: `${this.columns.length}` }, detail));
-        const toggle = button("", () => {}, { class: "disclose", "aria-expanded": "false", "aria-label": "Source" });
+        const toggle = button("", () => {}, { class: "disclose", "aria-expanded": "false", "aria-label": "Details" });
         line.firstElementChild?.prepend(toggle);
         line.className = "opens";
         line.addEventListener("click", () => {
@@ -174,4 +174,37 @@ export function dataTable(rows, columns, detail = () => false) {
     const grid = element("table", {}, element("thead", {}, element("tr", {}, ...table.headings)), table.body);
     const search = rows.length > 2 && table.searchBox();
     return element("div", { class: "table" }, search, element("div", { class: "scrolls" }, grid), table.footer);
+}
+
+/**
+ * One row as a list of names and values. Absent if it has none of them.
+ * @param {Row | undefined} row
+ * @param {Column[]} columns
+ */
+export function factList(row = {}, columns) {
+    const items = columns.flatMap((column) => {
+        const value = cellValue(column, row) ?? "";
+        return value === ""
+            ? []
+            : [element("dt", {}, column.title), element("dd", {}, CELL_FORMATS[column.kind](value))];
+    });
+    return items.length > 0 && element("dl", { class: "facts" }, ...items);
+}
+
+/**
+ * A named share with its bar. Absent if it was not measured.
+ * @param {string} name
+ * @param {number | undefined} share
+ * @param {string} meaning
+ */
+export function shareRow(name, share, meaning) {
+    if (share === undefined) return undefined;
+    return element(
+        "div",
+        { class: "ratio" },
+        name,
+        meter(share, "plain"),
+        element("b", {}, formatShare(share)),
+        note(meaning),
+    );
 }

@@ -32,7 +32,7 @@ export const [RECORDED, MPI, WAITING, IO] = [0, 1, 2, 3];
  * @typedef {object} Timeline
  * @property {number} start
  * @property {number} end
- * @property {boolean} whole
+ * @property {boolean} untraced Whether settings left calls out of the trace.
  * @property {number} threads_left_out
  * @property {Columns<"rank" | "thread" | "start" | "end" | "sampled">} lanes
  * @property {Summary} overall

@@ -5,6 +5,7 @@ import { clamp } from "./dom.js";
 /** @import { Timeline } from "./timeline-data.js" */
 
 const SHORTEST_SPAN = 200;
+const LAST_CALLS = 12;
 const FEWEST_LANES = 4;
 const TALLEST_LANE = 44;
 const TALLEST_BODY = 448;
@@ -146,6 +147,16 @@ export class TimelineView {
         this.moment = index;
         const near = other[index] >= 0 && Math.abs(other[index] - lane[index]) < 20;
         this.showAround(near ? (lane[index] + other[index]) / 2 : lane[index]);
+    }
+
+    /** Frames the last call to begin, and those that led up to it. */
+    showLastCalls() {
+        const { start, lane } = this.timeline.calls;
+        const last = start.reduce((latest, time, at) => (time > start[latest] ? at : latest), 0);
+        let first = last;
+        while (last - first < LAST_CALLS && lane[first - 1] === lane[last]) first--;
+        this.showTime(start[first], 1.3 * (start[last] - start[first]) || Infinity);
+        this.showAround(lane[last]);
     }
 
     /** @param {number} lane */

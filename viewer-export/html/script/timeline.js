@@ -54,6 +54,7 @@ function viewRemarks(view) {
         view.laneHeight < 1 && "Of rows that share a line, the most unusual is drawn. ",
         view.showsCritical && view.blursCritical && "This close, the critical path is only approximate. ",
         lanes.sampled.some(Boolean) && "A thread that calls no MPI is coloured where samples found it using a core. ",
+        view.timeline.untraced && "Calls that were left out of the trace look like compute. ",
         leftOut > 0 && `Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`,
     ];
 }
@@ -105,8 +106,9 @@ function windowCommand(view, directory) {
 /**
  * @param {TimelineView} view
  * @param {Control} control
+ * @param {boolean} stopped
  */
-function timelineToolbar(view, control) {
+function timelineToolbar(view, control, stopped) {
     const { timeline } = view;
     /** @type {(name: string, ...controls: HTMLElement[]) => HTMLElement} */
     const group = (name, ...controls) =>
@@ -134,6 +136,7 @@ function timelineToolbar(view, control) {
                 control("+", () => view.zoomLanes(0.5), "Fewer rows"),
             ),
         control("Whole run", () => view.showAll()),
+        stopped && timeline.calls.lane.length > 0 && control("Last calls", () => view.showLastCalls()),
         waits.length > 0 && group("Longest waits", ...waits),
     );
 }
@@ -170,8 +173,9 @@ function timelineLegend(view, changed) {
 /**
  * @param {unknown} packed
  * @param {string} directory
+ * @param {boolean} stopped Whether the run did not end.
  */
-export function timelinePanel(packed, directory) {
+export function timelinePanel(packed, directory, stopped) {
     const view = new TimelineView(unpackTimeline(packed));
     const canvas = element("canvas", { tabindex: "0", role: "img", "aria-label": "Timeline of ranks and threads" });
     const frame = element("div", { class: "framing", hidden: "" });
@@ -203,7 +207,7 @@ export function timelinePanel(packed, directory) {
     return element(
         "div",
         { class: "timeline" },
-        timelineToolbar(view, control),
+        timelineToolbar(view, control, stopped),
         status,
         stage,
         timelineLegend(view, changed),
