@@ -139,9 +139,13 @@ function timeSplit({ report: { run, verdict, waits, ranks } }) {
 }
 
 /** @param {Page} page */
-function findingsPanel({ report: { findings, run }, all_clear, sources }) {
-    if (!findings?.length)
-        return panel("What to fix", "", all_clear && element("p", { class: "all-clear" }, all_clear));
+function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources }) {
+    if (!findings?.length) {
+        const hottest = hotspots?.slice(0, 3).filter(({ share }) => share >= 0.05) ?? [];
+        const names = hottest.map((row) => `${row.function} (${formatShare(row.share)})`).join(", ");
+        const verdict = all_clear && element("p", { class: "all-clear" }, all_clear);
+        return panel("What to fix", "", verdict, names && note(`The most CPU time goes to ${names}.`));
+    }
     const items = findings.map((finding) => {
         const gain = finding.gain_s
             ? [

@@ -161,7 +161,7 @@ export function resourcesSection(page) {
         column("Peak of the largest rank", "peak_rss_bytes", "bytes"),
         column("Mean over ranks and time", "mean_rss_bytes", "bytes"),
         column("Use of the fullest host's memory", "host_share", "share"),
-        column("Ranks whose memory keeps growing", "growing_ranks", "count"),
+        column("Ranks whose memory keeps growing", (row) => row.growing_ranks || undefined, "count"),
         column("Energy of the hosts, in joules", "joules", "real"),
     ]);
     const hosts = dataTable(machines, [

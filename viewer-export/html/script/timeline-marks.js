@@ -114,6 +114,39 @@ function drawCalls(context, view) {
 }
 
 /**
+ * Names the function that samples found, where a lane keeps computing in one for long enough.
+ * @param {Context} context
+ * @param {TimelineView} view
+ */
+function drawSampled(context, view) {
+    const { summaries, sites } = view.timeline;
+    const { start, slice, slices, lanes_per_row: group, cells } = summaries[0];
+    const height = view.laneHeight - laneGap(view);
+    const [first, end] = [
+        Math.floor((view.from - start) / slice),
+        Math.min(slices, Math.ceil((view.to - start) / slice)),
+    ];
+    const x = (/** @type {number} */ at) => view.x(clamp(start + at * slice, view.from, view.to));
+    context.fillStyle = colour("ink");
+    context.textAlign = "left";
+    for (let lane = view.firstLane; group === 1 && height >= 11 && lane < view.firstLane + view.laneCount; lane++) {
+        const siteAt = (/** @type {number} */ at) => {
+            const cell = lane * slices + at;
+            return cells.recorded[cell] - cells.mpi[cell] - cells.waiting[cell] - cells.io[cell] > 90
+                ? cells.sample[cell]
+                : 0;
+        };
+        for (let from = first, to = from + 1; from < end; from = to++) {
+            const site = siteAt(from);
+            while (to < end && siteAt(to) === site) to++;
+            // One slice alone is too little to go by.
+            if (site && to - from > 1 && context.measureText(sites[site].name).width + 8 < x(to) - x(from))
+                context.fillText(sites[site].name, x(from) + 4, view.y(lane) + Math.min(height / 2, 10));
+        }
+    }
+}
+
+/**
  * The messages to draw: those in view, or none if they are too dense.
  * @param {TimelineView} view
  */
@@ -227,5 +260,6 @@ export function drawMarks(context, view) {
     drawCriticalPath(context, view);
     drawMessages(context, view);
     drawCalls(context, view);
+    drawSampled(context, view);
     context.restore();
 }
