@@ -74,10 +74,15 @@ static void prepare_lanes(struct replay *replay)
         replay->counts.clock_uncertainty =
             later(replay->counts.clock_uncertainty, recording->hosts[host].clock_uncertainty);
     }
-    /* A stream gets its cursor only when its time comes, for the sake of many short-lived threads. */
+}
+
+/* A stream gets its cursor only when its time comes, for the sake of many short-lived threads. */
+static void schedule_lanes(struct replay *replay)
+{
+    const struct rankline_recording *recording = replay->recording;
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {
         uint64_t start = recording->streams[stream].thread ? recording->streams[stream].start : 0;
-        if (is_replayed(recording, stream))
+        if (replay->lanes[stream].mailbox)
             schedule(replay, &replay->lanes[stream], key_of(start, LANE_UNOPENED));
     }
 }
@@ -102,6 +107,7 @@ void replay_prepare(struct replay *replay)
     /* Where calls are missing, only the order of time keeps a receive from taking a much later send. */
     replay->may_lead = replay->observers->roughly_in_order && !replay->interrupted;
     prepare_lanes(replay);
+    schedule_lanes(replay);
     replay->call_interval = recording->end / (replay->rows / later(recording->rank_count, 1) + 1) + 1;
 }
 

@@ -179,10 +179,10 @@ static void check_ideal_network(const struct random_run *run)
             last ? expect(run, last, starts).ideal + call->start - last->end : call->start;
         previous[call->thread] = call;
     }
-    for (int thread = 0; thread < run->threads; thread++) {
-        uint64_t ideal = expect(run, previous[thread], starts).ideal;
+    for (const struct played *call = run->calls; call < run->calls + run->call_count; call++) {
+        uint64_t ideal = expect(run, call, starts).ideal;
         if (ideal > end) end = ideal;
-        if (previous[thread]->end > real_end) real_end = previous[thread]->end;
+        if (call->end > real_end) real_end = call->end;
     }
     CU_ASSERT_EQUAL(run->scene.diagnosis.efficiencies.run.ideal_network, end);
     CU_ASSERT_EQUAL(run->scene.diagnosis.critical_path.length, real_end);
