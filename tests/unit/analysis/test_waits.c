@@ -1,5 +1,7 @@
 /* Waits of each kind, planted in synthetic runs. */
+#include "must.h"
 #include "scene.h"
+#include <stdio.h>
 
 TEST(late_sender_is_split_from_transfer)
 {
@@ -241,6 +243,38 @@ TEST(messages_in_flight_at_a_window_do_not_shift_later_waits)
     ASSERT_US(diagnosis->waits.total.waiting, 4 * 50);
     CU_ASSERT_EQUAL(diagnosis->counts.unmatched_receives, 2);
     scene_end(&scene);
+}
+
+static void damage_middle_of_log(struct builder *builder, uint32_t rank)
+{
+    builder_finish(builder);
+    char *path = must_format("%s/raw/%u.log", builder_directory(builder), rank);
+    FILE *log = must(fopen(path, "r+"));
+    fseek(log, 0, SEEK_END);
+    fseek(log, ftell(log) / 2, SEEK_SET);
+    fputs("damage", log);
+    fclose(log);
+    free(path);
+}
+
+TEST(messages_in_flight_at_a_damaged_chunk_do_not_shift_later_waits)
+{
+    enum { LAGGING = 500, WAITING = 20 };
+    for (uint32_t damaged = 0; damaged < 2; damaged++) {
+        struct builder *builder = builder_create(NULL, 2);
+        builder_configure(builder, (struct builder_options){.chunk_rows = 10});
+        struct scene scene = scene_on(builder);
+        for (uint64_t number = 1; number <= LAGGING + WAITING; number++) {
+            uint64_t sent = 100 * number + (number > LAGGING ? 1000 : 0);
+            send_to(&scene, 0, 1, sent, sent + 1);
+            if (number <= LAGGING) receive_from(&scene, 1, 0, sent + 310, sent + 311);
+            if (number > LAGGING) receive_from(&scene, 1, 0, sent - 50, sent + 2);
+        }
+        damage_middle_of_log(builder, damaged);
+        ASSERT_US(scene_diagnose(&scene, NULL)->waits.total.waiting, WAITING * 50);
+        CU_ASSERT(scene.recording->damage_count && scene.diagnosis.counts.messages < LAGGING + WAITING);
+        scene_end(&scene);
+    }
 }
 
 TEST(a_window_pairs_rightly_behind_a_sender_that_runs_ahead)
