@@ -32,9 +32,15 @@ site_word record_prepare(const struct function *function, uintptr_t caller)
     return recorder_site(recorder, function, caller);
 }
 
-void record_seal(struct recorder *recorder, bool in_row)
+void record_own_time(uint64_t start)
 {
     static const struct function flush = {"rankline_flush", RANKLINE_ROLE_TRACER};
+    site_word site = sites_find(&flush, &(uintptr_t){(uintptr_t)record_own_time + 1}, 1);
+    if (site) record_whole(site, start, clock_now(), NULL);
+}
+
+void record_seal(struct recorder *recorder, bool in_row)
+{
     if (recorder->silent) {
         recorder->stream.slot->commit = 0;
         return;
@@ -43,8 +49,7 @@ void record_seal(struct recorder *recorder, bool in_row)
     stream_seal(&recorder->stream);
     if (in_row) return;
     resources_notify(RESOURCES_SEALED, 0);
-    site_word site = sites_find(&flush, &(uintptr_t){(uintptr_t)record_seal + 1}, 1);
-    if (site) record_whole(site, start, clock_now(), NULL);
+    record_own_time(start);
 }
 
 enum poll_outcome record_poll_slowly(struct recorder *recorder, site_word site, uint64_t start, uint64_t end)

@@ -84,20 +84,28 @@ static inline void record_add(struct record *record, struct rankline_operation o
 static inline size_t record_fill_row(const struct record *record)
 {
     size_t size = (char *)record->next - (char *)record->row;
-    uint64_t word = record->site | (uint64_t)(record->next - record->row->operations) << 40;
+    uint64_t shape = record->site | (uint64_t)(record->next - record->row->operations) << 40;
     record->row->start = record->start;
     record->row->end = record->end;
-    memcpy(&record->row->site, &word, sizeof word);
+    memcpy(&record->row->site, &shape, sizeof shape);
     return size;
 }
+
+/* Records that the time since `start` was the tracer's, so that it is not blamed on the application. */
+void record_own_time(uint64_t start);
 
 /* Seals the recorder's chunk. Unless `in_row`, records the time that this takes. */
 void record_seal(struct recorder *recorder, bool in_row);
 
+static inline bool record_has_room(const struct record *record)
+{
+    return (uint8_t *)(record->next + 4) <= record->slot->rows + CHUNK_BYTES;
+}
+
 /* For calls with any number of operations: makes sure that the next four fit. */
 static inline void record_make_room(struct record *record)
 {
-    if (likely((uint8_t *)(record->next + 4) <= record->slot->rows + CHUNK_BYTES)) return;
+    if (likely(record_has_room(record))) return;
     record->site |= SITE_FLAG(RANKLINE_CALL_SPLIT);
     stream_commit(record->slot, record_fill_row(record));
     record->slot->inside += record->end - record->start;
@@ -118,12 +126,6 @@ static inline void record_leave(struct record *record, bool is_mpi)
     __atomic_store_n(&slot->in_call, 0, __ATOMIC_RELEASE);
     record->recorder->last_end = record->end;
     if (unlikely(full)) record_seal(record->recorder, false);
-}
-
-/* Ends a call that used a silent recorder. */
-static inline void record_drop(struct record *record)
-{
-    record->slot->commit = 0;
 }
 
 /* Polls further apart than this are not one run, so that the timeline still shows real work between them. */

@@ -175,6 +175,12 @@ struct rank_state recording_finish(void)
     return last;
 }
 
+void recording_say_failure(int cause, uint32_t rank_count)
+{
+    say("%u rank%s cannot record into %s: %s. The program runs on.", rank_count, rank_count == 1 ? "" : "s",
+        recording_settings.directory, strerror(cause));
+}
+
 void recording_say_troubles(struct rank_state state, uint32_t rank_count)
 {
     /* The worst first. */

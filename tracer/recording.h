@@ -54,6 +54,9 @@ void recording_end(uint64_t time);
 /* Stores everything and closes the files. Returns how it went. */
 struct rank_state recording_finish(void);
 
+/* Says that `rank_count` ranks could not start, for the errno `cause`. */
+void recording_say_failure(int cause, uint32_t rank_count);
+
 /* Says in one message what the troubles in `state`, which `rank_count` ranks had, mean for the recording. */
 void recording_say_troubles(struct rank_state state, uint32_t rank_count);
 

@@ -62,9 +62,9 @@ static void run_command(const char *const *arguments)
     array_free(&environment);
 }
 
-void summaries_take_on(void)
+void summaries_take_on(bool is_responsible)
 {
-    if (recording_settings.summary) responsible = getpid();
+    responsible = is_responsible && recording_settings.summary ? getpid() : 0;
 }
 
 /* Also a destructor, for programs that never call MPI_Finalize. */

@@ -9,8 +9,9 @@
  * one that heard: it then writes the summaries itself, however the job ends. */
 bool summaries_announce(const char *directory);
 
-/* Makes this process the one that writes the summaries: at summaries_write, or else when it exits. */
-void summaries_take_on(void);
+/* Says whether this process is the one that writes the summaries: at summaries_write, or else when it exits.
+ */
+void summaries_take_on(bool is_responsible);
 void summaries_write(void);
 
 /* Writes a numbered text report of the run so far. */

@@ -32,9 +32,9 @@ TABLE_INLINE size_t table_home(const struct table *table, const void *key, size_
 {
     uint64_t hash = 0;
     for (size_t at = 0; at < key_size; at += sizeof hash) {
-        uint64_t word;
-        memcpy(&word, (const char *)key + at, sizeof word);
-        unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9E3779B97F4A7C15U;
+        uint64_t part;
+        memcpy(&part, (const char *)key + at, sizeof part);
+        unsigned __int128 product = (unsigned __int128)(hash ^ part) * 0x9E3779B97F4A7C15U;
         hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
     }
     return hash & (table->capacity - 1);

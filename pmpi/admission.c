@@ -1,0 +1,110 @@
+#include "admission.h"
+
+#include "modules.h"
+
+enum origin { ORIGIN_PROGRAM = 1, ORIGIN_LIBRARY, ORIGIN_PLUGIN, ORIGIN_BINDING };
+enum { EARLY_CALL_LIMIT = 1024 };
+
+THREAD_LOCAL struct fortran_state fortran_state;
+bool admission_is_finalizing;
+
+static struct {
+    enum function_number function;
+    uintptr_t caller;
+    uint64_t monotonic_ns;
+} early_calls[EARLY_CALL_LIMIT];
+static uint64_t early_count;
+
+uintptr_t admission_caller(enum function_number function, uintptr_t caller)
+{
+    if (fortran_state.expected != &library_functions[function]) return caller;
+    fortran_state.expected = NULL;
+    return fortran_state.caller;
+}
+
+/* Parts of MPI, ROMIO above all, call MPI_ names themselves. */
+static enum origin origin_of(uintptr_t caller)
+{
+    struct recorder *recorder = recorder_self;
+    enum origin origin = recorder_recall(recorder, caller);
+    if (origin) return origin;
+    const char *name = modules_name_at(caller);
+    origin = library_is_fortran(name)     ? ORIGIN_BINDING
+             : !library_is_internal(name) ? ORIGIN_PROGRAM
+             : strstr(name, "mca_")       ? ORIGIN_PLUGIN
+                                          : ORIGIN_LIBRARY;
+    if (recorder->stream.slot) recorder_remember(recorder, caller, origin);
+    return origin;
+}
+
+static bool is_programs(uintptr_t caller)
+{
+    enum origin origin = origin_of(caller);
+    return origin == ORIGIN_PROGRAM || (origin == ORIGIN_LIBRARY && admission_is_finalizing) ||
+           (origin == ORIGIN_BINDING && !fortran_state.caller);
+}
+
+static void keep_early_call(enum function_number function, uintptr_t caller)
+{
+    uint64_t place = __atomic_fetch_add(&early_count, 1, __ATOMIC_RELAXED);
+    if (place >= EARLY_CALL_LIMIT) return;
+    early_calls[place].function = function;
+    early_calls[place].monotonic_ns = clock_ns(CLOCK_MONOTONIC);
+    __atomic_store_n(&early_calls[place].caller, caller, __ATOMIC_RELEASE);
+}
+
+void admission_record_early_calls(void)
+{
+    for (size_t i = 0; i < EARLY_CALL_LIMIT && __atomic_load_n(&early_calls[i].caller, __ATOMIC_ACQUIRE);
+         i++) {
+        site_word site = sites_find(&library_functions[early_calls[i].function], &early_calls[i].caller, 1);
+        uint64_t time = clock_count_at(early_calls[i].monotonic_ns);
+        if (site) record_whole(site, time, time, NULL);
+    }
+}
+
+struct admission admit_slowly(enum function_number number, enum duty duty, uintptr_t caller)
+{
+    const struct function *function = &library_functions[number];
+    uintptr_t true_caller = admission_caller(number, caller);
+    if (unlikely(recording_gate() == GATE_EARLY)) {
+        library_bind();
+        if (!guard_depth && is_programs(true_caller)) keep_early_call(number, true_caller);
+        return (struct admission){0};
+    }
+    if (guard_depth) return (struct admission){0};
+    if (true_caller == caller && !is_programs(caller))
+        return (struct admission){duty == DUTY_FREES ? recorder_get_silent() : NULL, 0};
+    site_word site = recording_gate() == GATE_OPEN ? record_prepare(function, true_caller) : 0;
+    if (likely(site)) return (struct admission){recorder_self, site};
+    struct recorder *silent = duty == DUTY_NONE ? NULL : recorder_get_silent();
+    return (struct admission){
+        silent, silent && duty == DUTY_MAKES ? recorder_site(silent, function, true_caller) : 0};
+}
+
+struct rankline_operation error_operation(int code)
+{
+    int class = code;
+    /* A callback may have returned any number, and asking about a wrong one is itself an error. */
+#ifdef OPEN_MPI
+    if (code > 0 && code <= MPI_ERR_LASTCODE) PMPI(Error_class)(code, &class);
+#else
+    PMPI(Error_class)(code, &class);
+#endif
+    return (struct rankline_operation){.kind = RANKLINE_OP_ERROR, .value = (uint32_t) class};
+}
+
+__attribute__((flatten)) bool plain_enter(struct record *record, enum function_number function,
+                                          uintptr_t caller)
+{
+    if (!admit(record, function, DUTY_NONE, caller)) return false;
+    record_enter(record, false);
+    return true;
+}
+
+__attribute__((flatten)) void plain_leave(struct record *record, int result)
+{
+    record_returned(record);
+    if (unlikely(result != MPI_SUCCESS)) record_add(record, error_operation(result));
+    record_leave(record, true);
+}

@@ -1,0 +1,66 @@
+/* The two shapes of a wrapper. The generator writes one line for each MPI function, which names one of them.
+ */
+#ifndef WRAPPER_H
+#define WRAPPER_H
+
+#include "admission.h"
+#include "collectives.h"
+#include "completions.h"
+#include "datatypes.h"
+#include "files.h"
+#include "messages.h"
+#include "windows.h"
+
+enum {
+#define FUNCTION(name, role, hooked) IS_POLL_##name = RANKLINE_ROLE_##role == RANKLINE_ROLE_POLL,
+#include "functions.def"
+#undef FUNCTION
+};
+
+#define HOT __attribute__((flatten))
+#define COLD __attribute__((cold))
+#define SPREAD(...) __VA_ARGS__
+
+/* Defines MPI_<name> under another name in C, since mpi.h declares it with its own types. */
+#define DEFINE_WRAPPER(name, parameters, attributes)                                                         \
+    EXPORT attributes int wrap_##name parameters __asm__("MPI_" #name);                                      \
+    int wrap_##name parameters
+#define REAL(name, parameters) ((int(*) parameters)library_entries[FUNCTION_##name])
+
+#define PLAIN_WRAPPER(name, parameters, passed)                                                              \
+    DEFINE_WRAPPER(name, parameters, )                                                                       \
+    {                                                                                                        \
+        struct record record;                                                                                \
+        if (recording_gate() < GATE_OPEN || !plain_enter(&record, FUNCTION_##name, CALLER))                  \
+            return REAL(name, parameters) passed;                                                            \
+        int result = REAL(name, parameters) passed;                                                          \
+        plain_leave(&record, result);                                                                        \
+        return result;                                                                                       \
+    }
+
+/* Records a failure. True if the hook has to run all the same: a truncated message was still received. */
+static inline bool wrapper_failed(struct record *record, const struct arguments *call, enum duty duty)
+{
+    struct rankline_operation error = error_operation(call->result);
+    record_add(record, error);
+    return duty == DUTY_COMPLETES || (error.value == MPI_ERR_TRUNCATE && call->has_status);
+}
+
+#define HOOKED_WRAPPER(name, parameters, passed, heat, duty, hook, members, passed_when_hooked)              \
+    DEFINE_WRAPPER(name, parameters, heat)                                                                   \
+    {                                                                                                        \
+        struct record record;                                                                                \
+        if (!admit(&record, FUNCTION_##name, duty, CALLER)) return REAL(name, parameters) passed;            \
+        struct scratch scratch;                                                                              \
+        struct arguments arguments = {.is_poll = IS_POLL_##name, .scratch = &scratch, SPREAD members};       \
+        record_enter(&record, IS_POLL_##name);                                                               \
+        before_##hook(&record, &arguments);                                                                  \
+        arguments.result = REAL(name, parameters) passed_when_hooked;                                        \
+        record_returned(&record);                                                                            \
+        if (likely(arguments.result == MPI_SUCCESS) || wrapper_failed(&record, &arguments, duty))            \
+            after_##hook(&record, &arguments);                                                               \
+        record_leave(&record, true);                                                                         \
+        return arguments.result;                                                                             \
+    }
+
+#endif
