@@ -200,6 +200,7 @@ struct catalogue *catalogue_make(const struct feed *feed, enum otf2_viewer viewe
     catalogue->recording = recording;
     catalogue->viewer = viewer;
     catalogue->world_peers = viewer == VIEWER_VITE || viewer == VIEWER_PIPIT;
+    catalogue->metrics = viewer == VIEWER_VAMPIR || viewer == VIEWER_PIPIT;
     catalogue->word_count = count_words(recording);
     catalogue->string_count = 1 + catalogue->word_count;
     number_regions(catalogue);

@@ -63,7 +63,8 @@ struct catalogue {
     const struct rankline_recording *recording;
     enum otf2_viewer viewer;
     bool world_peers; /* events name world ranks, not ranks in the communicator */
-    /* String 0 is empty. The words of the command follow, then the stacks. */
+    bool metrics;     /* not for ViTE, which would draw them over the calls, nor for Scalasca */
+                      /* String 0 is empty. The words of the command follow, then the stacks. */
     uint32_t word_count, string_count;
     struct site_entry *sites;
     struct object_entry *objects;

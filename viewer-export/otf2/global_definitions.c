@@ -353,7 +353,7 @@ void write_global_definitions(OTF2_Archive *archive, const struct catalogue *cat
     define_attributes(definer);
     define_groups(definer);
     define_objects(definer);
-    if (catalogue->viewer != VIEWER_SCALASCA) define_metrics(definer);
+    if (catalogue->metrics) define_metrics(definer);
     table_free(&definer->strings);
     table_free(&definer->files);
     OTF2_Archive_CloseGlobalDefWriter(archive, definer->writer);

@@ -194,7 +194,7 @@ void record_exit(struct recorder *recorder, const struct rankline_call *call, co
 
 void record_metric(struct recorder *recorder, uint32_t metric, uint64_t value)
 {
-    if (metric && recorder->catalogue->viewer != VIEWER_SCALASCA)
+    if (metric && recorder->catalogue->metrics)
         RECORD(Metric, metric - 1, 1, &(OTF2_Type){OTF2_TYPE_UINT64},
                &(OTF2_MetricValue){.unsigned_int = value});
 }
