@@ -19,12 +19,13 @@ end subroutine
 program weather
   use halo
   implicit none
-  integer :: error
+  integer :: level, error
   call MPI_Init(error)
   call exchange()
   call outside()
   call inner()
-  call MPI_Finalize(error) ! main program
+  call MPI_Query_thread(level, error) ! main program
+  call MPI_Finalize(error)
 contains
   subroutine inner()
     integer :: ranks
