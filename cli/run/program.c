@@ -53,7 +53,12 @@ static void note_library(struct program *program, char *line)
     if (!arrow) return;
     *arrow = '\0';
     program->address_sanitizer |= strncmp(name, "libasan.", strlen("libasan.")) == 0;
-    if (program->mpi || !(program->mpi = mpi_of_library(name))) return;
+    /* The linker may have dropped MPI itself from a relinked program. */
+    if (strcmp(name, "librankline-openmpi.so") == 0) program->mpi = "openmpi";
+    if (strcmp(name, "librankline-mpich.so") == 0) program->mpi = "mpich";
+    const char *mpi = mpi_of_library(name);
+    if (!mpi || program->mpi_library) return;
+    program->mpi = mpi;
     char *path = arrow + strlen(" => "), *address = strrchr(path, '(');
     if (address) program->mpi_library = must(strndup(path, (size_t)(address - 1 - path)));
 }

@@ -1,6 +1,6 @@
 /* Shows how it was launched. Every rank makes one MPI_Barrier; then, by its arguments:
  *   show NAME   each rank prints a variable
- *   echo N      rank 0 copies its input to both outputs, and all exit with N
+ *   echo N      rank 0 copies its input to both outputs, and exits with N
  *   hang        rank 0 says "ready", and all wait for ever
  *   die         rank 0 is killed */
 #include <mpi.h>
@@ -19,7 +19,8 @@ int main(int argc, char **argv)
     const char *action = argc > 1 ? argv[1] : "";
     if (strcmp(action, "show") == 0) {
         const char *value = getenv(argv[2]);
-        printf("%s\n", value ? value : "unset");
+        /* In one write, so that the ranks' lines do not mix. */
+        dprintf(STDOUT_FILENO, "%s\n", value ? value : "unset");
     }
     if (strcmp(action, "echo") == 0 && rank == 0)
         for (char line[100]; fgets(line, sizeof line, stdin);) {
@@ -31,5 +32,5 @@ int main(int argc, char **argv)
     if (strcmp(action, "die") == 0 && rank == 0) raise(SIGKILL);
     while (strcmp(action, "hang") == 0 || strcmp(action, "die") == 0) pause();
     MPI_Finalize();
-    return strcmp(action, "echo") == 0 ? atoi(argv[2]) : 0;
+    return strcmp(action, "echo") == 0 && rank == 0 ? atoi(argv[2]) : 0;
 }
