@@ -132,10 +132,18 @@ struct phrase phrase_symbol(const char *symbol)
     return length ? phrase_format("%.*s", (int)length, name) : phrase_format("%s", symbol);
 }
 
+/* "Class::method" is enough in a sentence. */
+static struct phrase without_outer_scopes(struct phrase symbol)
+{
+    const char *kept = symbol.text, *last = kept;
+    for (const char *mark; (mark = strstr(last, "::")) && mark[2] != '{'; last = mark + 2) kept = last;
+    return phrase_format("%s", kept);
+}
+
 struct phrase phrase_place(const struct rankline_recording *recording, uint32_t site)
 {
     const struct rankline_frame *frame = recording->sites[site].frames;
-    if (!frame->line) return phrase_symbol(frame->function);
+    if (!frame->line) return without_outer_scopes(phrase_symbol(frame->function));
     return phrase_format("%s:%" PRIu32, basename(frame->file), frame->line);
 }
 

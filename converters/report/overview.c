@@ -205,8 +205,14 @@ static void remark_on_missing_detail(const struct report *report)
                phrase_format("Some callers appear as offsets, because %s was rebuilt or removed before the "
                              "recording was first read.",
                              basename(recording->modules[number].path)));
-        break;
+        return;
     }
+    if (!report->totals->call_time) return;
+    const struct rankline_frame *costliest = recording->sites[report->totals->sites.items->site].frames;
+    if (costliest->module && !costliest->line)
+        remark(writer, false,
+               phrase_format("To see source lines, build %s with -g.",
+                             basename(recording->modules[costliest->module].path)));
 }
 
 void report_overview(const struct report *report)
