@@ -127,7 +127,7 @@ def test_zoom_and_pan_by_mouse_and_keyboard(browser, story):
     rankline(*command[1:], "-o", story.with_suffix(".pftrace"))
 
 
-def test_tables_sort_and_search(browser, story):
+def test_tables_sort_and_search(browser, story, tmp_path):
     browser.open(story)
     assert column(browser, "#calls table", 1) == ["MPI_Recv", "MPI_Barrier", "MPI_Send"]
     for title, order in (("Call", "Barrier Recv Send"), ("Call", "Send Recv Barrier"), ("Sent", "Send Recv Barrier")):
@@ -135,8 +135,9 @@ def test_tables_sort_and_search(browser, story):
         assert column(browser, "#calls table", 1) == [f"MPI_{name}" for name in order.split()]
     browser("click", "#balance th button:text-is('In MPI')")
     assert column(browser, "#balance table", 1) == ["0", "3", "2", "1"]
-    browser("fill", "#calls input", " STORY.c:20 ")
-    assert column(browser, "#calls table", 1) == ["MPI_Recv"]
+    browser.open(page_of(generated(tmp_path / "hosts", 130, 1000)))
+    browser("fill", "#balance input", " NODE2 ")
+    assert sorted(column(browser, "#balance table", 1)) == ["128", "129"]
 
 
 def test_the_matrix_by_rank_and_by_host(browser, story):

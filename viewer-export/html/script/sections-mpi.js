@@ -15,7 +15,7 @@ const WAIT_KINDS = {
     late_sender: ["Late sender", "A receive waited for its send to begin"],
     late_receiver: ["Late receiver", "A send waited for its receive to begin"],
     wait_at_barrier: ["Wait at barrier", "For the last rank to reach a barrier"],
-    wait_at_nxn: ["Wait at N×N", "For the last rank to reach MPI_Allreduce or its like"],
+    wait_at_nxn: ["Wait at NxN", "For the last rank to reach MPI_Allreduce or its like"],
     late_broadcast: ["Late broadcast", "For the root of a broadcast or scatter"],
     early_reduce: ["Early reduce", "The root of a reduction or gather waited for the others"],
 };

@@ -172,7 +172,7 @@ export function dataTable(rows, columns, detail = () => false) {
     if (!rows?.length) return false;
     const table = new Table(rows, columns, detail);
     const grid = element("table", {}, element("thead", {}, element("tr", {}, ...table.headings)), table.body);
-    const search = rows.length > 2 && table.searchBox();
+    const search = rows.length > 6 && table.searchBox();
     return element("div", { class: "table" }, search, element("div", { class: "scrolls" }, grid), table.footer);
 }
 

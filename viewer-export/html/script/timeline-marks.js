@@ -4,6 +4,7 @@ import { clamp, colour } from "./dom.js";
 import { formatBytes, roundStep, timeUnit } from "./format.js";
 import { eachWithin, MPI, RECORDED } from "./timeline-data.js";
 import { laneGap } from "./timeline-paint.js";
+import { ALL_EXACT } from "./timeline-view.js";
 
 /** @import { TimelineView } from "./timeline-view.js" */
 /** @typedef {CanvasRenderingContext2D} Context */
@@ -56,6 +57,19 @@ function drawAxis(context, view) {
 }
 
 /**
+ * Underlines the times for which a lane in view has exact calls, unless that is all of them.
+ * @param {Context} context
+ * @param {TimelineView} view
+ */
+function drawExactTimes(context, view) {
+    if (view.exactShare > ALL_EXACT) return;
+    context.fillStyle = colour("accent");
+    view.eachExact((start, end) => {
+        context.fillRect(view.x(start), view.body.top - 5, Math.max(2, view.x(end) - view.x(start)), 2);
+    });
+}
+
+/**
  * @param {Context} context
  * @param {TimelineView} view
  */
@@ -68,11 +82,7 @@ function drawNames(context, view) {
     context.textAlign = "right";
     if (view.overall.height) context.fillText("All rows", right, view.overall.top + view.overall.height / 2);
     const stride = view.laneHeight >= 13 ? 1 : 2 ** Math.ceil(Math.log2(24 / view.laneHeight));
-    for (
-        let lane = Math.ceil(view.firstLane / stride) * stride;
-        lane < view.firstLane + view.laneCount;
-        lane += stride
-    ) {
+    for (let lane = Math.ceil(view.firstLane / stride) * stride; view.hasLane(lane); lane += stride) {
         const name = thread[lane] ? `${rank[lane]} · thread ${thread[lane]}` : `Rank ${rank[lane]}`;
         context.fillStyle = colour(
             lane === moments.lane[view.moment] || lane === moments.other[view.moment] ? "accent" : "muted",
@@ -91,7 +101,7 @@ function drawCalls(context, view) {
     const height = view.laneHeight - laneGap(view);
     const [onStrong, onWaiting, ink, paper] = ["on-strong", "on-waiting", "ink", "paper"].map(colour);
     context.textAlign = "left";
-    for (let lane = view.firstLane; height >= 11 && lane < view.firstLane + view.laneCount; lane++) {
+    for (let lane = view.firstLane; height >= 11 && view.hasLane(lane); lane++) {
         eachWithin(calls, lane, view.from, view.to, (start, end, at) => {
             const [left, right] = [view.x(Math.max(start, view.from)), view.x(Math.min(end, view.to))];
             if (right - left < 8) return;
@@ -129,7 +139,7 @@ function drawSampled(context, view) {
     const x = (/** @type {number} */ at) => view.x(clamp(start + at * slice, view.from, view.to));
     context.fillStyle = colour("ink");
     context.textAlign = "left";
-    for (let lane = view.firstLane; group === 1 && height >= 11 && lane < view.firstLane + view.laneCount; lane++) {
+    for (let lane = view.firstLane; group === 1 && height >= 11 && view.hasLane(lane); lane++) {
         const siteAt = (/** @type {number} */ at) => {
             const cell = lane * slices + at;
             return cells.recorded[cell] - cells.mpi[cell] - cells.waiting[cell] - cells.io[cell] > 90
@@ -147,19 +157,20 @@ function drawSampled(context, view) {
 }
 
 /**
- * The messages to draw: those in view, or none if they are too dense.
+ * The messages to draw: those in view; if they are too dense, the slow ones; or none.
  * @param {TimelineView} view
  */
 export function messagesInView(view) {
+    if (!view.showsMessages || !view.stacksLanes) return [];
     const { start, length, lane, other } = view.timeline.messages;
     const limit = Math.min(ARROW_LIMIT, (view.laneCount * view.width) / PIXELS_PER_ARROW);
-    const shown = (/** @type {number} */ one) => one >= view.firstLane && one < view.firstLane + view.laneCount;
     const found = [];
-    for (let at = 0; at < lane.length && view.showsMessages && view.laneHeight >= 6; at++) {
-        if (start[at] > view.to || start[at] + length[at] < view.from || !shown(lane[at])) continue;
-        if (other[at] !== lane[at] && found.push(at) > limit) return [];
+    for (let at = 0; at < lane.length; at++) {
+        const inTime = start[at] <= view.to && start[at] + length[at] >= view.from;
+        if (inTime && view.hasLane(lane[at]) && other[at] !== lane[at]) found.push(at);
     }
-    return found;
+    const drawn = found.length > limit ? found.filter((at) => length[at] > view.span / 16) : found;
+    return drawn.length > limit ? [] : drawn;
 }
 
 /**
@@ -252,6 +263,7 @@ export function drawMarks(context, view) {
     context.fillStyle = colour("muted");
     drawAxis(context, view);
     drawNames(context, view);
+    drawExactTimes(context, view);
     if (view.memory.height) drawMemory(context, view);
     context.save();
     context.beginPath();

@@ -1,9 +1,12 @@
 // Which part of the timeline is in view, and where things are on its canvas.
 
 import { clamp } from "./dom.js";
+import { eachWithin } from "./timeline-data.js";
 
 /** @import { Timeline } from "./timeline-data.js" */
 
+/** The share of a view from which on it counts as exact. */
+export const ALL_EXACT = 0.995;
 const SHORTEST_SPAN = 200;
 const LAST_CALLS = 12;
 const FEWEST_LANES = 4;
@@ -58,6 +61,29 @@ export class TimelineView {
 
     get laneHeight() {
         return this.body.height / this.laneCount;
+    }
+
+    /** How much of the view has exact calls, of the lanes that made any. */
+    get exactShare() {
+        let exact = 0;
+        this.eachExact((start, end) => (exact += end - start));
+        const sampled = this.timeline.lanes.sampled.subarray(this.firstLane, this.firstLane + this.laneCount);
+        return exact && exact / this.span / sampled.filter((one) => !one).length;
+    }
+
+    /**
+     * Visits what is in view of the stretches that have exact calls.
+     * @param {(start: number, end: number) => void} visit
+     */
+    eachExact(visit) {
+        const { timeline, from, to } = this;
+        for (let lane = this.firstLane; this.hasLane(lane); lane++)
+            eachWithin(timeline.exact, lane, from, to, (start, end) => visit(Math.max(start, from), Math.min(end, to)));
+    }
+
+    /** @param {number} lane */
+    hasLane(lane) {
+        return lane >= this.firstLane && lane < this.firstLane + this.laneCount;
     }
 
     /** @param {number} time */

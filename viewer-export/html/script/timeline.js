@@ -2,12 +2,12 @@
 
 import { button, element, fill, freshContext, keyed, note, whenShown } from "./dom.js";
 import { capitalised, commandLine, counted, formatTime } from "./format.js";
-import { eachWithin, laneName, summaryAt, unpackTimeline } from "./timeline-data.js";
+import { laneName, summaryAt, unpackTimeline } from "./timeline-data.js";
 import { describePoint, siteName } from "./timeline-hover.js";
 import { listenToTimeline } from "./timeline-input.js";
 import { drawMarks } from "./timeline-marks.js";
 import { paintActivity } from "./timeline-paint.js";
-import { TimelineView } from "./timeline-view.js";
+import { ALL_EXACT, TimelineView } from "./timeline-view.js";
 import { onHover } from "./tooltip.js";
 
 /** @typedef {(label: string, action: () => void, help?: string) => HTMLElement} Control A button that redraws. */
@@ -17,30 +17,16 @@ import { onHover } from "./tooltip.js";
  * @param {TimelineView} view
  */
 function detailShown(view) {
-    const { timeline, from, to } = view;
-    let [exact, calling] = [0, 0];
-    for (let lane = view.firstLane; lane < view.firstLane + view.laneCount; lane++) {
-        calling += 1 - timeline.lanes.sampled[lane];
-        eachWithin(
-            timeline.exact,
-            lane,
-            from,
-            to,
-            (start, end) => (exact += Math.min(end, to) - Math.max(start, from)),
-        );
-    }
-    const share = exact / view.span / calling;
-    const summary = summaryAt(timeline, from + view.span / 2);
-    const pooled = summary.lanes_per_row > 1 ? ` and ${summary.lanes_per_row} rows` : "";
-    const slices = `slices of ${formatTime(summary.slice / 1e9)}${pooled}`;
-    const hint = timeline.moments.lane.length ? "Exact calls are kept around the longest waits." : "";
-    const [name, text] =
-        share > 0.995
-            ? ["Exact calls", "Every call in view is drawn as it was recorded."]
-            : share > 0.1
-              ? ["Partly exact", `The rest is a summary in ${slices}.`]
-              : ["Summary", `Shares of time in ${slices}. ${hint}`];
-    return [element("b", { class: "badge" }, name), text];
+    const share = view.exactShare;
+    const { slice, lanes_per_row: group } = summaryAt(view.timeline, view.from + view.span / 2);
+    const shares = `Shares of time in slices of ${formatTime(slice / 1e9)}${group > 1 ? ` and ${group} rows` : ""}.`;
+    const badge = (/** @type {string} */ name) => element("b", { class: "badge" }, name);
+    if (share > ALL_EXACT) return [badge("Exact calls"), "Every call in view is drawn as it was recorded."];
+    return [
+        badge(share > 0.5 ? "Partly exact" : "Summary"),
+        shares,
+        share > 0 && " The blue marks above the rows show where exact calls are kept.",
+    ];
 }
 
 /**
@@ -52,7 +38,7 @@ function viewRemarks(view) {
     return [
         !view.stacksLanes && "Stronger colour is more time in calls. ",
         view.laneHeight < 1 && "Of rows that share a line, the most unusual is drawn. ",
-        view.showsCritical && view.blursCritical && "This close, the critical path is only approximate. ",
+        view.showsCritical && view.blursCritical && "At this zoom, the critical path is only approximate. ",
         lanes.sampled.some(Boolean) && "A thread that calls no MPI is coloured where samples found it using a core. ",
         view.timeline.untraced && "Calls that were left out of the trace look like compute. ",
         leftOut > 0 && `Only each rank's busiest threads have rows; ${counted(leftOut, "other")} are left out.`,
@@ -78,9 +64,7 @@ function momentShown(view, control) {
     const { timeline, moment } = view;
     const { start, length, lane, other } = timeline.moments;
     if (moment < 0 || start[moment] > view.to || start[moment] + length[moment] < view.from) return [];
-    const away = [lane[moment], other[moment]].filter(
-        (one) => one >= 0 && (one < view.firstLane || one >= view.firstLane + view.laneCount),
-    );
+    const away = [lane[moment], other[moment]].filter((one) => one >= 0 && !view.hasLane(one));
     const ways = away.map((one) => control(`Show ${laneName(timeline, one)}`, () => view.showAround(one)));
     return [element("span", { class: "moment" }, momentText(timeline, moment)), ...ways];
 }
