@@ -7,6 +7,7 @@
 #include "resources.h"
 #include "table.h"
 #include <rankline/regions.h>
+#include <stdio.h>
 
 /* Names made from a counter would otherwise fill memory. Past the limit, new names share one region. */
 enum { NAME_LIMIT = 1024, REGION_LIMIT = 50000, EARLY_LIMIT = 8 };
@@ -24,6 +25,21 @@ static TABLE(struct known_region) regions;
 static THREAD_LOCAL char *early_names[EARLY_LIMIT];
 static THREAD_LOCAL unsigned early_count;
 
+static ARRAY(char *) paths; /* of region 1 onwards */
+
+const char *phases_path(uint32_t region)
+{
+    return region - 1 < paths.count && paths.items[region - 1] ? paths.items[region - 1] : "";
+}
+
+static void keep_path(uint32_t parent, struct piece name)
+{
+    char **path = *recording_settings.counters ? array_push(&paths) : NULL;
+    if (path && asprintf(path, "%s%s%.*s", phases_path(parent), parent ? "/" : "", (int)name.size,
+                         (const char *)name.bytes) < 0)
+        *path = NULL;
+}
+
 static uint32_t define(uint64_t key, uint32_t parent, struct piece name)
 {
     LOCKED;
@@ -36,6 +52,7 @@ static uint32_t define(uint64_t key, uint32_t parent, struct piece name)
     if (!region || region->number) return region ? region->number : 0;
     struct note_region note = {region->number = regions.count, parent};
     NOTE(NOTE_REGION, PIECE(note), name, piece_text(""));
+    keep_path(parent, name);
     return region->number;
 }
 

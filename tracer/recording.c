@@ -17,6 +17,7 @@ enum { POLL_GAP_NS = 50000, COMMAND_LIMIT = 32 << 10 };
 
 uint8_t recording_gate_now = GATE_EARLY;
 struct settings recording_settings;
+static uint32_t own_rank;
 
 static void set_gate(enum gate gate)
 {
@@ -77,7 +78,7 @@ int recording_start(uint64_t run, uint32_t rank, uint32_t rank_count, bool uses_
 {
     LOCKED;
     const struct settings *settings = &recording_settings;
-    int cause = store_open(settings->directory, rank);
+    int cause = store_open(settings->directory, own_rank = rank);
     if (cause) return cause;
     bool traced = settings->mode == MODE_TRACE, rank_traces = traced && settings_trace_rank(settings, rank);
     if (!streams_start((struct stream_policy){rank_traces, *settings->exclude, settings->max_size}))
@@ -111,7 +112,7 @@ int recording_start(uint64_t run, uint32_t rank, uint32_t rank_count, bool uses_
 
 void recording_settle(void)
 {
-    resources_notify(RESOURCES_START, 0);
+    resources_notify(RESOURCES_START, own_rank);
     notebook_flush();
 }
 

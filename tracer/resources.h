@@ -19,7 +19,7 @@ enum resources_event {
     RESOURCES_FORKED /* in the child, which must record nothing */
 };
 
-/* `region` is the region's number, else 0. */
-void resources_notify(enum resources_event event, uint32_t region);
+/* `number` is the region's, or at the start the rank; else 0. */
+void resources_notify(enum resources_event event, uint32_t number);
 
 #endif

@@ -14,7 +14,8 @@ const char *papi_list_counters(void (*tell)(const char *name, const char *meanin
     each(library_init) each(is_initialized) each(multiplex_init) each(event_name_to_code) each(enum_event)   \
         each(enum_cmp_event) each(get_event_info) each(get_event_component) each(create_eventset)            \
             each(assign_eventset_component) each(set_opt) each(set_multiplex) each(add_event)                \
-                each(cleanup_eventset) each(destroy_eventset) each(start) each(read) each(stop)
+                each(cleanup_eventset) each(destroy_eventset) each(get_component_info) each(start)           \
+                    each(read) each(stop)
 
 #define PAPI_POINTER(name) __typeof__ (&PAPI_##name)(name);
 extern struct papi {
