@@ -51,7 +51,9 @@ def test_fortran_names_are_as_written(default_mpi, tmp_path, level):
     assert found["MPI_Barrier"] == at("halo::exchange", "callers.f90", "! in a module")
     assert found["MPI_Comm_rank"] == at("outside", "callers.f90", "! external")
     assert found["MPI_Comm_size"] == at("inner", "callers.f90", "! contained")
-    assert found["MPI_Query_thread"] == at("weather", "callers.f90", "! main program")
+    assert found["MPI_Comm_test_inter"] == at("weather", "callers.f90", "! main program")
+    # Some versions of gfortran lose this line, and give that of the `program` statement.
+    assert found["MPI_Finalize"] in (at("weather", "callers.f90", "! only variables"), {("weather", "-")})
 
 
 def test_a_stripped_plugin_gives_offsets_until_its_debug_file_is_there(default_mpi, tmp_path):

@@ -21,7 +21,7 @@ struct rankline_cursor {
     struct rankline_span window;
     struct rankline_span chunk; /* no row of this chunk is earlier or later */
     bool chunk_in_order;        /* its rows are in that span as they come */
-    bool counting, on_thread_0, done;
+    bool counting, has_calls, on_thread_0, done;
     struct renumbering renumbering;
     uint64_t reset;
     struct fold fold;
@@ -64,6 +64,7 @@ struct rankline_cursor *rankline_cursor_open_span(const struct rankline_recordin
     cursor->reading = reading;
     cursor->window = (struct rankline_span){from, to};
     cursor->renumbering = renumbering_of(reading, rank);
+    cursor->has_calls = recording->streams[stream].kind == RANKLINE_STREAM_CALLS;
     cursor->on_thread_0 = recording->streams[stream].thread == 0;
     cursor->reset = recording->ranks[rank].reset;
     cursor->next_chunk = source->first_chunk;
@@ -193,6 +194,16 @@ static inline struct rankline_call *convert(struct rankline_cursor *cursor, stru
     return flags & RANKLINE_CALL_SPLIT ? join_rows(cursor, row) : call;
 }
 
+/* Whatever the file says, a stream of samples or metrics does not communicate. */
+static void keep_only_metrics(struct rankline_call *call)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < call->operation_count; i++)
+        if (call->operations[i].kind == RANKLINE_OP_METRIC) call->operations[kept++] = call->operations[i];
+    call->operation_count = kept;
+    call->flags = 0;
+}
+
 static inline bool before_window(const struct rankline_cursor *cursor, const struct rankline_call *call)
 {
     return call->start < cursor->window.start && call->end <= cursor->window.start;
@@ -241,7 +252,7 @@ static void fill_batch(struct rankline_cursor *cursor)
     while (cursor->batch.count < BATCH_BYTES - BATCH_BYTES / 8) {
         struct rankline_call *row = cursor->held ? cursor->held : next_row(cursor, cursor->window.end);
         cursor->held = NULL;
-        const struct rankline_call *call = row ? convert(cursor, row) : NULL;
+        struct rankline_call *call = row ? convert(cursor, row) : NULL;
         if (!call || call->start >= cursor->window.end) {
             cursor->done = true;
             drop_decoder(cursor);
@@ -249,6 +260,7 @@ static void fill_batch(struct rankline_cursor *cursor)
             return;
         }
         if (before_window(cursor, call)) continue;
+        if (!cursor->has_calls) keep_only_metrics(call);
         if (cursor->counting && call->start >= cursor->reset) count_call(cursor, call);
         cursor->batch.count += row_size(call);
     }

@@ -91,6 +91,15 @@ static void give_to_caller(struct unit_search *search, Dwarf_Die *die, struct lo
              number_of(die, DW_AT_call_line));
 }
 
+/* gfortran loses the line of a call through a generic interface whose arguments are all plain variables, and
+ * gives that of the procedure's heading, where no call can be. Returns that line, or 0. */
+static uint32_t line_of_no_call(struct unit_search *search, Dwarf_Die *die)
+{
+    const char *producer = text_of(&search->unit, DW_AT_producer);
+    int line;
+    return producer && strstr(producer, "GNU Fortran") && dwarf_decl_line(die, &line) == 0 ? line : 0;
+}
+
 /* Names the lookups in a function. Returns whether what it holds has to be searched too. */
 static bool visit_function(struct unit_search *search, Dwarf_Die *die)
 {
@@ -99,7 +108,9 @@ static bool visit_function(struct unit_search *search, Dwarf_Die *die)
     /* A function may hold others that lie outside it: Fortran's contained ones, and OpenMP bodies. */
     if (!lookup) return dwarf_tag(die) == DW_TAG_subprogram;
     const char *name = is_system_wrapper(die) ? NULL : function_name(search, die, lookup);
+    uint32_t false_line = line_of_no_call(search, die);
     for (; lookup; lookup = next_covered(search, &covered)) {
+        if (!lookup->sampled && lookup->frame->line == false_line) lookup->frame->line = 0;
         if (name)
             lookup->frame->function = name;
         else

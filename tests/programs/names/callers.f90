@@ -19,13 +19,14 @@ end subroutine
 program weather
   use halo
   implicit none
-  integer :: level, error
+  integer :: error
+  logical :: flag
   call MPI_Init(error)
   call exchange()
   call outside()
   call inner()
-  call MPI_Query_thread(level, error) ! main program
-  call MPI_Finalize(error)
+  call MPI_Comm_test_inter(MPI_COMM_WORLD, flag, error) ! main program
+  call MPI_Finalize(error) ! only variables
 contains
   subroutine inner()
     integer :: ranks
