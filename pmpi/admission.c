@@ -82,7 +82,7 @@ struct admission admit_slowly(enum function_number number, enum duty duty, uintp
         silent, silent && duty == DUTY_MAKES ? recorder_site(silent, function, true_caller) : 0};
 }
 
-struct rankline_operation error_operation(int code)
+struct operation error_operation(int code)
 {
     int class = code;
     /* A callback may have returned any number, and asking about a wrong one is itself an error. */
@@ -91,7 +91,7 @@ struct rankline_operation error_operation(int code)
 #else
     PMPI(Error_class)(code, &class);
 #endif
-    return (struct rankline_operation){.kind = RANKLINE_OP_ERROR, .value = (uint32_t) class};
+    return (struct operation){.kind = RANKLINE_OP_ERROR, .bytes = (uint32_t) class};
 }
 
 __attribute__((flatten)) bool plain_enter(struct record *record, enum function_number function,

@@ -50,7 +50,7 @@ extern bool admission_is_finalizing;
 void admission_record_early_calls(void);
 
 /* The operation of a call that returned the error `code`. */
-struct rankline_operation error_operation(int code);
+struct operation error_operation(int code);
 
 /* A call with no hooks, in two steps that are not inline, so that hundreds of wrappers stay small. */
 bool plain_enter(struct record *record, enum function_number function, uintptr_t caller);

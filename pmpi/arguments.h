@@ -63,7 +63,7 @@ struct arguments {
     void *allocated;
     uint64_t sequence, type_size;
     word handle;
-    struct rankline_operation operation;
+    struct operation operation;
     int result;
 };
 

@@ -103,7 +103,7 @@ static inline HOOK(after_collective)
                     (!is_rooted(call->variant) || call->root == call->object->rank) &&
                     !call->object->is_inter;
     struct payload payload = payload_of(call, in_place);
-    struct rankline_operation operation = collective_on(call->object, call->variant, !call->is_persistent);
+    struct operation operation = collective_on(call->object, call->variant, !call->is_persistent);
     operation.flags = in_place ? RANKLINE_FLAG_IN_PLACE : 0;
     operation.peer = root_of(call);
     operation.bytes = payload.sent;

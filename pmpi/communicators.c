@@ -125,7 +125,7 @@ struct object *communicators_adopt(MPI_Comm handle)
 static void add_creation(struct record *record, const struct object *object)
 {
     if (object->number)
-        record_add(record, (struct rankline_operation){.kind = RANKLINE_OP_CREATE, .object = object->number});
+        record_add(record, (struct operation){.kind = RANKLINE_OP_CREATE, .object = object->number});
 }
 
 HOOK(before_derive)
@@ -211,7 +211,7 @@ HOOK(after_destroy)
     /* A delete callback may have made collectives of its own on it. */
     if (call->object->number == number) call->operation.ordinal = call->object->ordinal + 1;
     record_add(record, call->operation);
-    record_add(record, (struct rankline_operation){.kind = RANKLINE_OP_DESTROY, .object = number});
+    record_add(record, (struct operation){.kind = RANKLINE_OP_DESTROY, .object = number});
     objects_remove(call->handle, call->sequence);
 }
 

@@ -23,22 +23,22 @@ static inline void know_communicator(struct arguments *call)
 static inline void intend_collective(struct record *record, const struct object *object, uint8_t variant,
                                      int32_t root)
 {
-    record_intend(
-        record,
-        (struct rankline_intent){
-            RANKLINE_OP_COLLECTIVE, 0, variant, 0, object->number, root, {.ordinal = object->ordinal + 1}});
+    record_intend(record, (struct operation){.kind = RANKLINE_OP_COLLECTIVE,
+                                             .variant = variant,
+                                             .object = object->number,
+                                             .peer = root,
+                                             .ordinal = object->ordinal + 1});
 }
 
 /* A collective with no root and no data. If it `happens` now, it takes the object's next ordinal. */
-static inline struct rankline_operation collective_on(struct object *object, uint8_t variant, bool happens)
+static inline struct operation collective_on(struct object *object, uint8_t variant, bool happens)
 {
-    return (struct rankline_operation){.kind = RANKLINE_OP_COLLECTIVE,
-                                       .variant = variant,
-                                       .size_class = object->size_class,
-                                       .object = object->number,
-                                       .peer = RANKLINE_PEER_NONE,
-                                       .ordinal =
-                                           happens && object != &objects_unknown ? ++object->ordinal : 0};
+    return (struct operation){.kind = RANKLINE_OP_COLLECTIVE,
+                              .variant = variant,
+                              .size_class = object->size_class,
+                              .object = object->number,
+                              .peer = RANKLINE_PEER_NONE,
+                              .ordinal = happens && object != &objects_unknown ? ++object->ordinal : 0};
 }
 
 /* Records that all of the call's communicator have made an object with its members. */

@@ -14,6 +14,16 @@ static inline void list_requests(struct arguments *call)
     if (unlikely(!call->requests || call->request_count < 0)) call->request_count = 0;
 }
 
+static inline void restart(struct record *record, struct request *request)
+{
+    if (request->operation.kind == RANKLINE_OP_COLLECTIVE) {
+        struct object *comm = objects_find(request->comm);
+        if (comm->number == request->operation.object) request->operation.ordinal = ++comm->ordinal;
+    }
+    request->is_cancelled = false;
+    request_start(record, request, request->operation);
+}
+
 #define before_start no_hook
 
 static inline HOOK(after_start)
@@ -23,7 +33,7 @@ static inline HOOK(after_start)
         record_make_room(record);
         requests_lock();
         struct request **link = requests_locate((word)call->requests[i], &call->requests[i], UINT64_MAX);
-        if (link && (*link)->is_persistent) request_start(record, *link);
+        if (link && (*link)->is_persistent && !(*link)->is_empty) restart(record, *link);
         requests_unlock();
     }
 }

@@ -5,10 +5,10 @@
 static void add_metadata(struct record *record, uint32_t file)
 {
     if (file)
-        record_add(record, (struct rankline_operation){.kind = RANKLINE_OP_IO,
-                                                       .flags = RANKLINE_FLAG_COLLECTIVE,
-                                                       .variant = RANKLINE_IO_METADATA,
-                                                       .object = file});
+        record_add(record, (struct operation){.kind = RANKLINE_OP_IO,
+                                              .flags = RANKLINE_FLAG_COLLECTIVE,
+                                              .variant = RANKLINE_IO_METADATA,
+                                              .object = file});
 }
 
 HOOK(after_open_file)
@@ -27,11 +27,11 @@ HOOK(after_close_file)
 HOOK(before_io)
 {
     call->object = objects_find((word)call->file);
-    call->operation = (struct rankline_operation){.kind = RANKLINE_OP_IO,
-                                                  .flags = call->flags,
-                                                  .variant = call->variant,
-                                                  .object = call->object->number};
-    struct rankline_intent intent = intent_of(&call->operation);
+    call->operation = (struct operation){.kind = RANKLINE_OP_IO,
+                                         .flags = call->flags,
+                                         .variant = call->variant,
+                                         .object = call->object->number};
+    struct operation intent = call->operation;
     intent.peer = RANKLINE_PEER_NONE;
     record_intend(record, intent);
     keep_status(call);

@@ -8,7 +8,7 @@ HOOK(before_posted_exchange)
 /* One request stands for both halves. */
 HOOK(after_posted_exchange)
 {
-    struct rankline_operation send = sent(call), receive = receive_of(call);
+    struct operation send = sent(call), receive = receive_of(call);
     if (call->source == MPI_PROC_NULL) {
         request_post(record, call, send, call->peer == MPI_PROC_NULL, NULL);
         return;
@@ -27,7 +27,7 @@ HOOK(after_posted_exchange)
                                            call->source == MPI_ANY_SOURCE ? call->object->peers : NULL);
     if (!request) return;
     request->send_number = send.request;
-    request->lacks_status = true;
+    request->lacks_status = true; /* MPICH leaves it empty, or as an earlier request left it */
 }
 
 /* All partitions together are one message. */
@@ -35,7 +35,7 @@ HOOK(after_partitioned)
 {
     call->count *= call->partitions;
     call->is_persistent = true;
-    struct rankline_operation message = sent(call);
+    struct operation message = sent(call);
     message.kind = call->variant;
     struct request *request = request_post(record, call, message, call->peer == MPI_PROC_NULL, NULL);
     if (request) request->lacks_status = true;

@@ -6,33 +6,32 @@
 #include "communicators.h"
 #include "requests.h"
 
-static inline struct rankline_operation send_of(const struct arguments *call)
+static inline struct operation send_of(const struct arguments *call)
 {
     const struct object *comm = call->object;
-    return (struct rankline_operation){.kind = RANKLINE_OP_SEND,
-                                       .flags = call->flags,
-                                       .size_class = comm->size_class,
-                                       .object = comm->number,
-                                       .peer = object_peer(comm, call->peer),
-                                       .tag = call->tag};
+    return (struct operation){.kind = RANKLINE_OP_SEND,
+                              .flags = call->flags,
+                              .size_class = comm->size_class,
+                              .object = comm->number,
+                              .peer = object_peer(comm, call->peer),
+                              .tag = call->tag};
 }
 
-static inline struct rankline_operation receive_of(const struct arguments *call)
+static inline struct operation receive_of(const struct arguments *call)
 {
     const struct object *comm = call->object;
     bool any_tag = call->source_tag == MPI_ANY_TAG;
-    return (struct rankline_operation){
-        .kind = RANKLINE_OP_RECEIVE,
-        .flags = any_tag || call->source == MPI_ANY_SOURCE ? RANKLINE_FLAG_WILDCARD : 0,
-        .size_class = comm->size_class,
-        .object = comm->number,
-        .peer = object_peer(comm, call->source),
-        .tag = any_tag ? RANKLINE_TAG_ANY : call->source_tag};
+    return (struct operation){.kind = RANKLINE_OP_RECEIVE,
+                              .flags = any_tag || call->source == MPI_ANY_SOURCE ? RANKLINE_FLAG_WILDCARD : 0,
+                              .size_class = comm->size_class,
+                              .object = comm->number,
+                              .peer = object_peer(comm, call->source),
+                              .tag = any_tag ? RANKLINE_TAG_ANY : call->source_tag};
 }
 
-static inline void intend(struct record *record, struct rankline_operation operation)
+static inline void intend(struct record *record, struct operation operation)
 {
-    if (operation.peer != RANKLINE_PEER_NONE) record_intend(record, intent_of(&operation));
+    if (operation.peer != RANKLINE_PEER_NONE) record_intend(record, operation);
 }
 
 static inline HOOK(before_send)
@@ -43,10 +42,10 @@ static inline HOOK(before_send)
     if (!call->has_request) intend(record, send_of(call));
 }
 
-static inline struct rankline_operation sent(struct arguments *call)
+static inline struct operation sent(struct arguments *call)
 {
     know_communicator(call);
-    struct rankline_operation send = send_of(call);
+    struct operation send = send_of(call);
     if (call->peer != MPI_PROC_NULL)
         send.bytes =
             likely(call->type_size) ? call->count * call->type_size : type_bytes(call->count, call->type);
@@ -68,7 +67,7 @@ static inline HOOK(before_receive)
 static inline HOOK(after_receive)
 {
     know_communicator(call);
-    struct rankline_operation receive = receive_of(call);
+    struct operation receive = receive_of(call);
     bool is_empty = call->source == MPI_PROC_NULL;
     if (!call->has_request && !is_empty) receive = received(receive, call->object->peers, call->status);
     request_post(record, call, receive, is_empty,
@@ -88,9 +87,9 @@ static inline HOOK(after_exchange)
     after_receive(record, call);
 }
 
-static inline struct rankline_operation probe_of(const struct arguments *call)
+static inline struct operation probe_of(const struct arguments *call)
 {
-    struct rankline_operation probe = receive_of(call);
+    struct operation probe = receive_of(call);
     probe.kind = RANKLINE_OP_PROBE;
     return probe;
 }
@@ -112,18 +111,17 @@ static inline HOOK(after_probe)
     if (failed) intend(record, probe_of(call));
     if (failed || call->source == MPI_PROC_NULL) return;
 
-    struct rankline_operation found = received(receive_of(call), call->object->peers, call->status);
+    struct operation found = received(receive_of(call), call->object->peers, call->status);
     if (call->has_message) {
         requests_lock();
-        struct request *request = requests_push((word)*call->message, call->message);
-        if (request) request->operation = found;
-        if (request) request_start(record, request);
+        struct request *request = requests_push((word)*call->message, call->message, found);
+        if (request) request_start(record, request, found);
         requests_unlock();
     } else {
-        record_add(record, (struct rankline_operation){.kind = RANKLINE_OP_PROBE,
-                                                       .object = found.object,
-                                                       .peer = found.peer,
-                                                       .tag = found.tag});
+        record_add(record, (struct operation){.kind = RANKLINE_OP_PROBE,
+                                              .object = found.object,
+                                              .peer = found.peer,
+                                              .tag = found.tag});
     }
 }
 
@@ -152,7 +150,7 @@ static inline HOOK(after_matched_receive)
         request_finish(record, request, call->status);
     }
     requests_unlock();
-    if (!request) request_post(record, call, (struct rankline_operation){0}, true, NULL);
+    if (!request) request_post(record, call, (struct operation){0}, true, NULL);
 }
 
 HOOK(before_posted_exchange);

@@ -27,7 +27,7 @@ struct request_stack *requests_make_room(word handle)
 void requests_put_back(struct request *request, word handle, const void *variable)
 {
     if (request->is_persistent) return;
-    struct request *pushed = requests_push(handle, variable);
+    struct request *pushed = requests_push(handle, variable, request->operation);
     if (pushed) {
         size_t kept = offsetof(struct request, operation);
         memcpy((char *)pushed + kept, (char *)request + kept, sizeof *request - kept);
@@ -36,9 +36,10 @@ void requests_put_back(struct request *request, word handle, const void *variabl
     requests_discard(request);
 }
 
-static struct rankline_operation ending_of(const struct request *request, const MPI_Status *status)
+static struct operation ending_of(const struct request *request, const MPI_Status *status)
 {
-    struct rankline_operation operation = request->operation;
+    struct operation operation = request->operation;
+    operation.ordinal = 0;
     if (!status) operation.flags |= RANKLINE_FLAG_RELEASED;
     if (request->is_cancelled &&
         (status ? status_cancelled(status) : operation.kind == RANKLINE_OP_RECEIVE)) {
@@ -49,17 +50,17 @@ static struct rankline_operation ending_of(const struct request *request, const 
     }
     switch (operation.kind) {
     case RANKLINE_OP_SEND:
-        return (struct rankline_operation){.kind = RANKLINE_OP_SEND_DONE,
-                                           .flags = operation.flags & RANKLINE_FLAG_RELEASED,
-                                           .request = operation.request,
-                                           .posted_site = request->site};
+        return (struct operation){.kind = RANKLINE_OP_SEND_DONE,
+                                  .flags = operation.flags & RANKLINE_FLAG_RELEASED,
+                                  .request = operation.request,
+                                  .posted_site = request->site};
     case RANKLINE_OP_RECEIVE:
         if (status && !request->lacks_status) operation = received(operation, request->sources, status);
         operation.posted_site = request->site;
         break;
     case RANKLINE_OP_COLLECTIVE: operation.kind = RANKLINE_OP_COLLECTIVE_DONE; break;
     case RANKLINE_OP_ACCESS:
-        return (struct rankline_operation){
+        return (struct operation){
             .kind = RANKLINE_OP_ACCESS_DONE, .object = operation.object, .request = operation.request};
     default:
         operation.kind = RANKLINE_OP_IO_DONE;
@@ -75,14 +76,9 @@ struct request_ending request_ending(const struct request *request, const MPI_St
 {
     if (request->operation.kind != RANKLINE_OP_RECEIVE || !request->send_number)
         return (struct request_ending){{ending_of(request, status)}, 1};
-    /* MPICH leaves the status of an MPI_Isendrecv empty, or as an earlier request left it. */
-    struct request receive = *request;
-#ifdef OPEN_MPI
-    receive.lacks_status = false;
-#endif
-    struct rankline_operation sent = {
+    struct operation sent = {
         .kind = RANKLINE_OP_SEND_DONE, .request = request->send_number, .posted_site = request->site};
-    return (struct request_ending){{sent, ending_of(&receive, status)}, 2};
+    return (struct request_ending){{sent, ending_of(request, status)}, 2};
 }
 
 static void visit_active(void (*visit)(const struct request *request))

@@ -15,14 +15,12 @@ struct request {
     struct request *older;
     const void *variable; /* where the program had the handle put: the best hint of which one it means */
     uint64_t sequence;
-    struct rankline_operation operation; /* SEND, RECEIVE, COLLECTIVE, ACCESS or IO, as posted */
-    struct group *sources;               /* of a wildcard receive, whose communicator may be freed first */
+    struct operation operation; /* SEND, RECEIVE, COLLECTIVE, ACCESS or IO, as posted */
+    struct group *sources;      /* of a wildcard receive, whose communicator may be freed first */
+    word comm;                  /* of a persistent request */
     uint32_t site;
-    union {
-        uint32_t send_number; /* of the other half of an MPI_Isendrecv */
-        uint32_t ordinal;     /* of a collective */
-    };
-    bool is_active; /* its completion is still to be recorded */
+    uint32_t send_number; /* of the other half of an MPI_Isendrecv */
+    bool is_active;       /* its completion is still to be recorded */
     bool is_persistent;
     bool is_empty;     /* it has no peer, and only holds a place */
     bool is_cancelled; /* or at least was asked to be */
@@ -37,7 +35,7 @@ struct request_stack {
 struct requests {
     /* Emptied stacks stay, since MPI soon uses their handles again; requests_make_room sweeps them. */
     TABLE(struct request_stack) stacks;
-    struct request *spare;
+    struct request *spare; /* with no sources, send_number or lacks_status */
     uint64_t sequence;
     uint32_t number;
     bool are_shared; /* between threads that call MPI at once */
@@ -67,14 +65,18 @@ static inline uint32_t requests_next_number(void)
     return requests.number;
 }
 
-/* Puts a new, otherwise zeroed request on a handle's stack. NULL if there is no memory. */
-static inline struct request *requests_push(word handle, const void *variable)
+/* Puts a new, inactive request on a handle's stack. NULL if there is no memory. */
+static inline struct request *requests_push(word handle, const void *variable, struct operation operation)
 {
     struct request_stack *stack = table_find(&requests.stacks, &(uint64_t){handle});
     if (unlikely(!stack || !requests.spare) && !(stack = requests_make_room(handle))) return NULL;
     struct request *request = requests.spare;
     requests.spare = request->older;
-    *request = (struct request){.older = stack->newest, .variable = variable, .sequence = requests.sequence};
+    request->older = stack->newest;
+    request->variable = variable;
+    request->sequence = requests.sequence;
+    request->operation = operation;
+    request->is_active = request->is_persistent = request->is_empty = request->is_cancelled = false;
     __atomic_store_n(&requests.sequence, requests.sequence + 1, __ATOMIC_RELAXED);
     return stack->newest = request;
 }
@@ -105,7 +107,10 @@ static inline struct request *requests_take(word handle, const void *variable, u
 /* For a request that is on no stack. */
 static inline void requests_discard(struct request *request)
 {
-    if (unlikely(request->sources)) group_release(request->sources);
+    if (unlikely(request->sources || request->lacks_status)) {
+        group_release(request->sources);
+        *request = (struct request){0};
+    }
     request->older = requests.spare;
     requests.spare = request;
 }
@@ -117,24 +122,15 @@ void requests_put_back(struct request *request, word handle, const void *variabl
 void requests_prepare_pause(void);
 void requests_count_leaks(void);
 
-/* Numbers a request and records that it begins. */
-static inline void request_start(struct record *record, struct request *request)
+/* Numbers a request and records that it begins. `operation` is the request's, from wherever it is at hand. */
+static inline void request_start(struct record *record, struct request *request, struct operation operation)
 {
-    if (unlikely(request->is_empty)) return;
     request->is_active = true;
-    request->is_cancelled = false;
     request->site = record->site;
-    struct rankline_operation operation = request->operation;
     if (operation.kind == RANKLINE_OP_COLLECTIVE) {
-        /* A persistent collective keeps its communicator's handle in `variable`. */
-        struct object *object =
-            request->is_persistent ? objects_find((word)request->variable) : &objects_unknown;
-        if (object != &objects_unknown && object->number == operation.object)
-            operation.ordinal = ++object->ordinal;
+        operation.request = 0;
         record_add(record, operation);
-        request->ordinal = operation.ordinal;
-        operation =
-            (struct rankline_operation){.kind = RANKLINE_OP_COLLECTIVE_POST, .object = operation.object};
+        operation = (struct operation){.kind = RANKLINE_OP_COLLECTIVE_POST, .object = operation.object};
     } else if (operation.kind == RANKLINE_OP_RECEIVE) {
         operation.kind = RANKLINE_OP_RECEIVE_POST;
         operation.bytes = 0;
@@ -146,32 +142,32 @@ static inline void request_start(struct record *record, struct request *request)
 /* Records a call's operation: at once if the call blocks, else as a request. `sources` is for a wildcard.
  * Takes the lock, and returns the request only so that a caller may mark it. */
 static inline struct request *request_post(struct record *record, const struct arguments *call,
-                                           struct rankline_operation operation, bool is_empty,
-                                           struct group *sources)
+                                           struct operation operation, bool is_empty, struct group *sources)
 {
     if (!call->has_request) {
         if (!is_empty) record_add(record, operation);
         return NULL;
     }
-    bool keeps_comm = call->is_persistent && operation.kind == RANKLINE_OP_COLLECTIVE;
     operation.flags |= RANKLINE_FLAG_NONBLOCKING;
     requests_lock();
-    struct request *request =
-        requests_push((word)*call->request, keeps_comm ? (void *)(word)call->comm : call->request);
+    struct request *request = requests_push((word)*call->request, call->request, operation);
     if (likely(request)) {
-        request->operation = operation;
-        request->is_empty = is_empty;
-        request->is_persistent = call->is_persistent;
+        if (unlikely(is_empty)) request->is_empty = true;
         if (unlikely(sources)) request->sources = group_retain(sources);
-        if (!call->is_persistent) request_start(record, request);
+        if (call->is_persistent) {
+            request->is_persistent = true;
+            request->comm = (word)call->comm;
+        } else if (likely(!is_empty)) {
+            request_start(record, request, operation);
+        }
     }
     requests_unlock();
     return request;
 }
 
 /* The receive that `status` tells of. `receive` has it as posted. */
-static inline struct rankline_operation received(struct rankline_operation receive,
-                                                 const struct group *sources, const MPI_Status *status)
+static inline struct operation received(struct operation receive, const struct group *sources,
+                                        const MPI_Status *status)
 {
     int source = status->MPI_SOURCE;
     if (receive.peer == RANKLINE_PEER_ANY && source >= 0 && (!sources || source < sources->size))
@@ -184,7 +180,7 @@ static inline struct rankline_operation received(struct rankline_operation recei
 /* The operations, at most two, that end a request of any kind. `status` is NULL if it was freed unfinished.
  */
 struct request_ending {
-    struct rankline_operation operations[2];
+    struct operation operations[2];
     int count;
 };
 struct request_ending request_ending(const struct request *request, const MPI_Status *status);
@@ -192,17 +188,23 @@ struct request_ending request_ending(const struct request *request, const MPI_St
 /* Records the end of a request that was taken, and discards it unless it is persistent. */
 static inline void request_finish(struct record *record, struct request *request, const MPI_Status *status)
 {
-    const struct rankline_operation *posted = &request->operation;
+    const struct operation *posted = &request->operation;
     if (likely(request->is_active)) {
         bool is_usual = status && !request->is_cancelled && !request->lacks_status;
         if (likely(is_usual && posted->kind == RANKLINE_OP_SEND)) {
-            record_add(record, (struct rankline_operation){.kind = RANKLINE_OP_SEND_DONE,
-                                                           .request = posted->request,
-                                                           .posted_site = request->site});
+            record_add(record, (struct operation){.kind = RANKLINE_OP_SEND_DONE,
+                                                  .request = posted->request,
+                                                  .posted_site = request->site});
         } else if (likely(is_usual && posted->kind == RANKLINE_OP_RECEIVE)) {
-            struct rankline_operation receive = received(*posted, request->sources, status);
-            receive.posted_site = request->site;
-            record_add(record, receive);
+            struct operation receive = {.kind = RANKLINE_OP_RECEIVE,
+                                        .flags = posted->flags,
+                                        .size_class = posted->size_class,
+                                        .object = posted->object,
+                                        .peer = posted->peer,
+                                        .request = posted->request,
+                                        .tag = posted->tag,
+                                        .posted_site = request->site};
+            record_add(record, received(receive, request->sources, status));
         } else {
             struct request_ending ending = request_ending(request, status);
             for (int i = 0; i < ending.count; i++) record_add(record, ending.operations[i]);
@@ -212,25 +214,9 @@ static inline void request_finish(struct record *record, struct request *request
     if (likely(!request->is_persistent)) requests_discard(request);
 }
 
-static inline struct rankline_intent intent_of(const struct rankline_operation *operation)
-{
-    bool has_tag = operation->kind == RANKLINE_OP_SEND || operation->kind == RANKLINE_OP_RECEIVE ||
-                   operation->kind == RANKLINE_OP_PROBE;
-    return (struct rankline_intent){operation->kind,
-                                    operation->flags,
-                                    operation->variant,
-                                    0,
-                                    operation->object,
-                                    operation->peer,
-                                    {has_tag ? operation->tag : (int32_t)operation->ordinal}};
-}
-
 static inline void request_intend(struct record *record, const struct request *request)
 {
-    if (!request || !request->is_active) return;
-    struct rankline_intent intent = intent_of(&request->operation);
-    if (intent.kind == RANKLINE_OP_COLLECTIVE) intent.ordinal = request->ordinal;
-    record_intend(record, intent);
+    if (request && request->is_active) record_intend(record, request->operation);
 }
 
 #endif

@@ -11,11 +11,11 @@ HOOK(after_new_window)
 HOOK(after_access)
 {
     const struct object *window = objects_find((word)call->window);
-    struct rankline_operation access = {.kind = RANKLINE_OP_ACCESS,
-                                        .variant = call->variant,
-                                        .size_class = window->size_class,
-                                        .object = window->number,
-                                        .peer = object_peer(window, call->peer)};
+    struct operation access = {.kind = RANKLINE_OP_ACCESS,
+                               .variant = call->variant,
+                               .size_class = window->size_class,
+                               .object = window->number,
+                               .peer = object_peer(window, call->peer)};
     bool is_empty = access.peer == RANKLINE_PEER_NONE;
     if (!is_empty && call->variant >= RANKLINE_FETCH_AND_OP) {
         /* These move one element each way, and a swap also sends the value to compare with. */
@@ -41,19 +41,19 @@ HOOK(after_fence)
     if (call->object->number) record_add(record, collective_on(call->object, RANKLINE_FENCE, true));
 }
 
-static struct rankline_operation synchronisation(const struct arguments *call, int32_t peer)
+static struct operation synchronisation(const struct arguments *call, int32_t peer)
 {
-    return (struct rankline_operation){.kind = RANKLINE_OP_SYNCHRONISE,
-                                       .variant = call->variant,
-                                       .object = call->object->number,
-                                       .peer = peer};
+    return (struct operation){.kind = RANKLINE_OP_SYNCHRONISE,
+                              .variant = call->variant,
+                              .object = call->object->number,
+                              .peer = peer};
 }
 
 HOOK(before_all_targets)
 {
     call->object = objects_find((word)call->window);
     call->operation = synchronisation(call, RANKLINE_PEER_NONE);
-    record_intend(record, intent_of(&call->operation));
+    record_intend(record, call->operation);
 }
 
 HOOK(before_target)
@@ -62,7 +62,7 @@ HOOK(before_target)
     if (call->lock_type == MPI_LOCK_EXCLUSIVE) call->variant = RANKLINE_LOCK_EXCLUSIVE;
     if (call->peer == MPI_PROC_NULL) return;
     call->operation = synchronisation(call, object_peer(call->object, call->peer));
-    record_intend(record, intent_of(&call->operation));
+    record_intend(record, call->operation);
 }
 
 HOOK(after_target)
@@ -80,8 +80,8 @@ static void intend_epoch(struct record *record, const struct arguments *call)
 {
     const struct group *group = *epoch_group(call);
     for (int i = 0; group && i < group->size && i <= LIVE_INTENTS; i++) {
-        struct rankline_operation operation = synchronisation(call, group->members[i]);
-        record_intend(record, intent_of(&operation));
+        struct operation operation = synchronisation(call, group->members[i]);
+        record_intend(record, operation);
     }
 }
 

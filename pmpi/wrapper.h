@@ -41,9 +41,9 @@ enum {
 /* Records a failure. True if the hook has to run all the same: a truncated message was still received. */
 static inline bool wrapper_failed(struct record *record, const struct arguments *call, enum duty duty)
 {
-    struct rankline_operation error = error_operation(call->result);
+    struct operation error = error_operation(call->result);
     record_add(record, error);
-    return duty == DUTY_COMPLETES || (error.value == MPI_ERR_TRUNCATE && call->has_status);
+    return duty == DUTY_COMPLETES || (error.bytes == MPI_ERR_TRUNCATE && call->has_status);
 }
 
 #define HOOKED_WRAPPER(name, parameters, passed, heat, duty, hook, members, passed_when_hooked)              \

@@ -14,7 +14,7 @@ void record_whole(site_word site, uint64_t start, uint64_t end, const struct ran
     record.end = end;
     record.row = stream_next_row(record.slot);
     record.next = record.row->operations;
-    if (operation) record_add(&record, *operation);
+    if (operation) *record.next++ = *operation;
     record_leave(&record, false);
 }
 

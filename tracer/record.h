@@ -21,6 +21,28 @@ struct record {
     bool folded; /* into a run of polls, so it needs no row */
 };
 
+/* A rankline_operation in the making. Compilers keep a struct with unions in memory, where writing its fields
+ * and then copying it stalls the processor for longer than the rest of a call takes. */
+struct operation {
+    uint8_t kind, flags, variant, size_class;
+    uint32_t object;
+    int32_t peer;
+    uint32_t request, ordinal;
+    int32_t tag;
+    uint32_t posted_site;
+    uint64_t bytes, received;
+};
+
+static inline void store_word(void *to, size_t index, uint64_t value)
+{
+    memcpy((char *)to + index * sizeof value, &value, sizeof value);
+}
+
+static inline uint64_t pair_of(uint32_t low, uint32_t high)
+{
+    return (uint64_t)high << 32 | low;
+}
+
 #define SITE_FLAG(flag) ((site_word)(flag) << 32)
 
 static inline void record_use(struct record *record, struct recorder *recorder, site_word site)
@@ -54,12 +76,18 @@ static inline void record_enter(struct record *record, bool is_poll)
 }
 
 /* Says what the call waits for, in case it never returns. */
-static inline void record_intend(struct record *record, struct rankline_intent intent)
+static inline void record_intend(struct record *record, struct operation operation)
 {
     struct live_slot *slot = record->slot;
     unsigned count = slot->intent_count;
-    if (likely(count < LIVE_INTENTS)) slot->intents[count] = intent;
-    if (likely(count <= LIVE_INTENTS)) __atomic_store_n(&slot->intent_count, count + 1, __ATOMIC_RELEASE);
+    if (unlikely(count >= LIVE_INTENTS)) {
+        slot->intent_count = LIVE_INTENTS + 1;
+        return;
+    }
+    store_word(&slot->intents[count], 0,
+               pair_of(operation.kind | operation.flags << 8 | operation.variant << 16, operation.object));
+    store_word(&slot->intents[count], 1, pair_of(operation.peer, operation.tag | operation.ordinal));
+    __atomic_store_n(&slot->intent_count, count + 1, __ATOMIC_RELEASE);
 }
 
 /* Stops the clock. */
@@ -75,19 +103,24 @@ static inline void record_returned(struct record *record)
 }
 
 /* Up to STREAM_SPARE_OPERATIONS of these need no record_make_room. */
-static inline void record_add(struct record *record, struct rankline_operation operation)
+static inline void record_add(struct record *record, struct operation operation)
 {
-    *record->next++ = operation;
+    void *to = record->next++;
+    uint32_t head =
+        operation.kind | operation.flags << 8 | operation.variant << 16 | operation.size_class << 24;
+    store_word(to, 0, pair_of(head, operation.object));
+    store_word(to, 1, pair_of(operation.peer, operation.request | operation.ordinal));
+    store_word(to, 2, operation.bytes);
+    store_word(to, 3, pair_of(operation.tag, operation.posted_site) | operation.received);
 }
 
 /* Fills in the row's head, and returns its size. */
 static inline size_t record_fill_row(const struct record *record)
 {
     size_t size = (char *)record->next - (char *)record->row;
-    uint64_t shape = record->site | (uint64_t)(record->next - record->row->operations) << 40;
     record->row->start = record->start;
     record->row->end = record->end;
-    memcpy(&record->row->site, &shape, sizeof shape);
+    store_word(record->row, 2, record->site | (uint64_t)(record->next - record->row->operations) << 40);
     return size;
 }
 

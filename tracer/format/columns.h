@@ -1,6 +1,6 @@
 /* What the encoder and the decoder agree on: the columns of a chunk, and the guesses that both make.
  *
- * A payload is varints (the tick; the number of busy sites and their places; the size of each column, once
+ * A payload is varints (the tick; how many sites have their own time columns; the size of each column, once
  * for a pair of time columns; the size of the extras), the extras as they are, and zstd frames that hold the
  * columns in order. Times count ticks from the header's start. */
 #ifndef COLUMNS_H
@@ -16,7 +16,8 @@ enum column {
     COLUMN_FIRST_FIELD, /* for each field, varints: how far off the guess was */
     COLUMN_SHARED_GAPS = COLUMN_FIRST_FIELD + 6,
     COLUMN_SHARED_DURATIONS,
-    /* Then gaps and durations for each busy site: a time symbol for each of its rows. */
+    /* Then gaps and durations for each of the first sites, since each has its own distribution: a symbol a
+       row. */
     COLUMN_FIXED_COUNT
 };
 
@@ -26,19 +27,22 @@ enum {
     ROW_OTHER_SHAPE = 2, /* not the flags and operation count that the site had last time */
     ROW_LIMIT = CHUNK_BYTES / sizeof(struct rankline_call),
     OPERATION_LIMIT = CHUNK_BYTES / sizeof(struct rankline_operation),
-    BUSY_SITE_LIMIT = 32,
+    OWN_COLUMN_LIMIT = 63,
     GUESS_LIMIT = 16, /* later operations of a call are guessed from the one before */
     VARINT_LIMIT = 10
 };
 
+static inline bool holds_durations(size_t column)
+{
+    return column > COLUMN_SHARED_GAPS && (column - COLUMN_SHARED_GAPS) % 2;
+}
+
 /* What a chunk has shown of one site so far. Sites take places in the order of their first rows, from 1. */
 struct place {
-    uint32_t site;
-    uint32_t next;  /* the place that followed it last time */
-    uint32_t shape; /* flags and operation count */
+    uint64_t head; /* of its latest row: site, flags and operation count */
+    uint32_t next; /* the place that followed it last time */
     uint32_t first_guess, guess_count;
-    uint32_t
-        column; /* of its gaps; durations are next. Until that is chosen, the encoder counts rows here. */
+    uint32_t column; /* of its gaps; durations are next */
 };
 
 struct guesses {
@@ -46,16 +50,32 @@ struct guesses {
     ARRAY(struct rankline_operation) operations;
 };
 
-static inline uint32_t row_shape(const struct rankline_call *row)
+/* Leaves only the place before the first, which fits no row. False if there is no memory. */
+static inline bool guesses_reset(struct guesses *guesses)
 {
-    return (uint32_t)row->operation_count << 8 | row->flags;
+    guesses->places.count = guesses->operations.count = 0;
+    if (!array_push(&guesses->places) || !array_push(&guesses->operations)) return false;
+    guesses->places.items[0].head = UINT64_MAX;
+    return true;
 }
 
-/* Sets a place's shape, with a guess for each of its first operations. False if there is no memory. */
+/* Gives a site the next place and returns it, or 0 if there is no memory. */
+static inline uint32_t place_add(struct guesses *guesses, uint32_t site)
+{
+    uint32_t index = guesses->places.count;
+    struct place *added = array_push(&guesses->places);
+    if (added)
+        *added = (struct place){.head = site,
+                                .column = COLUMN_SHARED_GAPS + (index <= OWN_COLUMN_LIMIT ? 2 * index : 0)};
+    return added ? index : 0;
+}
+
+/* Sets a place's flags and operation count to `shape`, with a guess for each of its first operations. False
+ * if there is no memory. */
 static inline bool place_reshape(struct guesses *guesses, struct place *place, uint32_t shape)
 {
     uint32_t wanted = shape >> 8 < GUESS_LIMIT ? shape >> 8 : GUESS_LIMIT;
-    place->shape = shape;
+    place->head = (uint64_t)shape << 32 | (uint32_t)place->head;
     if (wanted <= place->guess_count) return true;
     place->first_guess = guesses->operations.count;
     place->guess_count = wanted;

@@ -11,7 +11,6 @@ struct decoder {
     struct bytes content; /* the columns, then the extras and 8 bytes of slack */
     struct bytes row;
     ARRAY(struct column_reader) columns;
-    uint32_t busy_places[BUSY_SITE_LIMIT + 1], next_busy;
     const uint8_t *extras;
     uint64_t extra_bits, extra_bits_end;
     uint64_t now, end;
@@ -59,17 +58,14 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
     decoder->malformed = false;
     decoder->rows_left = 0;
     decoder->tick = take_varint(decoder, &preface);
-    uint64_t busy_count = take_varint(decoder, &preface);
-    if (busy_count > BUSY_SITE_LIMIT || header->row_count > ROW_LIMIT || header->end < header->start)
+    uint64_t own_count = take_varint(decoder, &preface);
+    if (own_count > OWN_COLUMN_LIMIT || header->row_count > ROW_LIMIT || header->end < header->start)
         return false;
-    for (size_t i = 0; i < busy_count; i++) decoder->busy_places[i] = take_varint(decoder, &preface);
-    decoder->busy_places[busy_count] = 0;
 
-    size_t sizes[COLUMN_FIXED_COUNT + 2 * BUSY_SITE_LIMIT], count = COLUMN_FIXED_COUNT + 2 * busy_count,
-                                                            total = 0;
+    size_t sizes[COLUMN_FIXED_COUNT + 2 * OWN_COLUMN_LIMIT], count = COLUMN_FIXED_COUNT + 2 * own_count,
+                                                             total = 0;
     for (size_t column = 0; column < count; column++) {
-        bool durations = column > COLUMN_SHARED_GAPS && (column - COLUMN_SHARED_GAPS) % 2;
-        sizes[column] = durations ? sizes[column - 1] : take_varint(decoder, &preface);
+        sizes[column] = holds_durations(column) ? sizes[column - 1] : take_varint(decoder, &preface);
         if (sizes[column] > CHUNK_BYTES) return false;
         total += sizes[column];
     }
@@ -78,23 +74,20 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
         extra_size > (size_t)(preface.end - preface.next))
         return false;
 
-    struct guesses *guesses = &decoder->guesses;
-    guesses->places.count = guesses->operations.count = 0;
     if (!array_reserve(&decoder->content, total + extra_size + 8) ||
-        !array_reserve(&decoder->columns, count) || !array_push(&guesses->places) ||
-        !array_push(&guesses->operations))
+        !array_reserve(&decoder->columns, count) || !guesses_reset(&decoder->guesses))
         return false;
     uint8_t *content = decoder->content.items;
     const uint8_t *packed = preface.next + extra_size;
     if (ZSTD_decompress(content, total, packed, preface.end - packed) != total) return false;
+    decoder->columns.count = count;
     for (size_t column = 0; column < count; content += sizes[column++])
         decoder->columns.items[column] = (struct column_reader){content, content + sizes[column]};
     memset(mempcpy(content, preface.next, extra_size), 0, 8);
 
     decoder->extras = content;
     decoder->extra_bits_end = 8 * extra_size;
-    decoder->extra_bits = decoder->next_busy = decoder->previous = decoder->latest[0] = decoder->latest[1] =
-        0;
+    decoder->extra_bits = decoder->previous = decoder->latest[0] = decoder->latest[1] = 0;
     decoder->now = header->start;
     decoder->end = header->end;
     decoder->rows_left = header->row_count;
@@ -151,13 +144,8 @@ static uint32_t take_place(struct decoder *decoder)
     struct column_reader *rows = &decoder->columns.items[COLUMN_ROWS];
     uint64_t index = take_varint(decoder, rows), count = decoder->guesses.places.count;
     if (index) return index < count ? index : 0;
-    struct place *added = array_push(&decoder->guesses.places);
-    if (!added) return 0;
-    added->site = take_varint(decoder, rows);
-    added->column = COLUMN_SHARED_GAPS;
-    if (decoder->busy_places[decoder->next_busy] == count)
-        added->column = COLUMN_FIXED_COUNT + 2 * decoder->next_busy++;
-    return count;
+    index = place_add(&decoder->guesses, take_varint(decoder, rows));
+    return decoder->guesses.places.items[index].column < decoder->columns.count ? index : 0;
 }
 
 struct rankline_call *decoder_next(struct decoder *decoder)
@@ -179,15 +167,13 @@ struct rankline_call *decoder_next(struct decoder *decoder)
         !place_reshape(guesses, place, take_varint(decoder, &columns[COLUMN_ROWS])))
         return NULL;
 
-    uint32_t count = place->shape >> 8;
+    uint32_t count = place->head >> 40;
     struct rankline_call *row;
     if (count > OPERATION_LIMIT ||
         !array_reserve(&decoder->row, sizeof *row + count * sizeof *row->operations))
         return NULL;
     row = (void *)decoder->row.items;
-    row->site = place->site;
-    row->flags = place->shape & 0xFF;
-    row->operation_count = count;
+    memcpy(&row->site, &place->head, sizeof place->head);
     struct rankline_operation *guess = guesses->operations.items + place->first_guess;
     for (uint32_t i = 0; i < count; guess += ++i < GUESS_LIMIT)
         take_operation(decoder, guess, &row->operations[i]);

@@ -3,13 +3,8 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter */
 #include <zstd.h>
 
-/* A site needs this many rows to repay two Huffman tables of its own. */
-enum { BUSY_ROWS = 96 };
-
-struct row_symbols {
-    uint16_t place;
-    uint8_t gap, duration;
-};
+/* The odd size keeps the columns out of each other's cache sets. */
+enum { TIME_COLUMN_BYTES = ROW_LIMIT + 64, COLUMN_LIMIT = COLUMN_FIXED_COUNT + 2 * OWN_COLUMN_LIMIT };
 
 /* Sized for the worst chunk. Only the pages that real chunks reach are ever touched. */
 struct encoder {
@@ -17,18 +12,13 @@ struct encoder {
     struct guesses guesses;
     ARRAY(uint16_t) place_of_site;
     struct bytes frame;
-    struct row_symbols symbols[ROW_LIMIT];
+    uint8_t *ends[COLUMN_LIMIT]; /* how far each column is filled; for durations, as far as for gaps */
+    uint64_t extra_bits;
     uint8_t control[ROW_LIMIT];
     uint8_t rows[ROW_LIMIT * 3 * 5];
-    uint8_t fields[FIELD_COUNT][OPERATION_LIMIT * VARINT_LIMIT];
+    uint8_t fields[FIELD_COUNT][OPERATION_LIMIT * VARINT_LIMIT + 64];
     uint8_t extras[ROW_LIMIT * 2 * 8 + 8];
-    uint8_t times[ROW_LIMIT * 2];
-};
-
-/* How far each column has been filled. */
-struct ends {
-    uint8_t *control, *rows, *fields[FIELD_COUNT];
-    uint64_t extra_bits;
+    uint8_t times[COLUMN_LIMIT - COLUMN_SHARED_GAPS][TIME_COLUMN_BYTES];
 };
 
 struct encoder *encoder_create(void)
@@ -59,176 +49,151 @@ static inline uint8_t *put_varint(uint8_t *to, uint64_t value)
     return to;
 }
 
-static inline unsigned put_field(struct ends *ends, unsigned field, int64_t difference)
+static inline uint64_t word_at(const void *bytes, size_t index)
+{
+    uint64_t word;
+    memcpy(&word, (const char *)bytes + index * sizeof word, sizeof word);
+    return word;
+}
+
+static inline unsigned put_field(struct encoder *encoder, unsigned field, int64_t difference)
 {
     if (!difference) return 0;
-    ends->fields[field] =
-        put_varint(ends->fields[field], (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63));
+    uint8_t **end = &encoder->ends[COLUMN_FIRST_FIELD + field];
+    uint64_t folded = (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63);
+    if (folded < 1U << 14) {
+        /* With no branch, because irregular sizes take one byte as often as two. */
+        unsigned is_long = folded >= 0x80;
+        uint16_t bytes = (folded & 0x7F) | is_long << 7 | (folded >> 7) << 8;
+        uint8_t *to = *end;
+        *end = to + 1 + is_long;
+        memcpy(to, &bytes, sizeof bytes);
+    } else {
+        *end = put_varint(*end, folded);
+    }
     return 1U << field;
 }
 
-static inline uint8_t put_operation(struct ends *ends, uint32_t *latest, struct rankline_operation *guess,
-                                    const struct rankline_operation *operation)
+/* Writes how an operation, with `second` for its second word, differs from the guess. Returns the fields. */
+__attribute__((noinline)) static uint8_t put_changes(struct encoder *encoder, void *guess,
+                                                     const void *operation, uint64_t second)
 {
-    uint64_t now[4], before[4];
-    memcpy(now, operation, sizeof now);
-    memcpy(before, guess, sizeof before);
-    now[1] = (uint32_t)now[1] | (uint64_t)number_to_step(latest, operation->kind, operation->request) << 32;
-    if (!((now[0] ^ before[0]) | (now[1] ^ before[1]) | (now[2] ^ before[2]) | (now[3] ^ before[3])))
-        return 0;
     unsigned changed = 0;
-#pragma GCC unroll 2
-    for (unsigned word = 0; word < 2; word++) {
-        if (now[word] == before[word]) continue;
-        changed |= put_field(ends, 2 * word, (int32_t)(now[word] - before[word]));
-        changed |= put_field(ends, 2 * word + 1, (int32_t)((now[word] >> 32) - (before[word] >> 32)));
-    }
-    changed |= put_field(ends, 4, (int64_t)(now[2] - before[2]));
-    changed |= put_field(ends, 5, (int64_t)(now[3] - before[3]));
 #pragma GCC unroll 4
-    for (unsigned word = 0; word < 4; word++) memcpy((char *)guess + 8 * word, &now[word], 8);
+    for (unsigned index = 0; index < 4; index++) {
+        uint64_t now = index == 1 ? second : word_at(operation, index), before = word_at(guess, index);
+        if (now == before) continue;
+        memcpy((char *)guess + index * sizeof now, &now, sizeof now);
+        if (index < 2)
+            changed |= put_field(encoder, 2 * index, (int32_t)(now - before)) |
+                       put_field(encoder, 2 * index + 1, (int32_t)((now >> 32) - (before >> 32)));
+        else
+            changed |= put_field(encoder, 2 + index, (int64_t)(now - before));
+    }
     return changed;
 }
 
-static inline uint8_t put_time(uint8_t *extras, uint64_t *extra_bits, uint64_t ticks)
+static inline uint8_t put_time(struct encoder *encoder, uint64_t ticks)
 {
     if (ticks < 1U << DIRECT_BITS) return ticks;
     unsigned bits = 63 - LEADING_BITS - __builtin_clzll(ticks);
-    uint8_t *at = extras + *extra_bits / 8;
-    uint64_t word = *at | (ticks & ((UINT64_C(1) << bits) - 1)) << *extra_bits % 8;
+    uint64_t filled = encoder->extra_bits;
+    uint8_t *at = encoder->extras + filled / 8;
+    uint64_t word = *at | (ticks & ((UINT64_C(1) << bits) - 1)) << filled % 8;
     memcpy(at, &word, sizeof word);
-    *extra_bits += bits;
+    encoder->extra_bits = filled + bits;
     return (1U << DIRECT_BITS) + ((bits + LEADING_BITS - DIRECT_BITS - 1) << LEADING_BITS) + (ticks >> bits);
 }
 
 /* Announces a site that was not the guess. Returns its place, or 0 if there is no memory. */
-static uint32_t put_site(struct encoder *encoder, struct ends *ends, uint32_t site)
+static uint32_t put_site(struct encoder *encoder, uint32_t site)
 {
     size_t known = encoder->place_of_site.count;
     if (site >= known && !array_extend(&encoder->place_of_site, site + 1 - known)) return 0;
     uint16_t *place = &encoder->place_of_site.items[site];
-    size_t count = encoder->guesses.places.count;
-    if (*place && *place < count && encoder->guesses.places.items[*place].site == site) {
-        ends->rows = put_varint(ends->rows, *place);
-        return *place;
-    }
-    struct place *added = array_push(&encoder->guesses.places);
-    if (!added) return 0;
-    added->site = site;
-    ends->rows = put_varint(put_varint(ends->rows, 0), site);
-    return *place = count;
+    struct guesses *guesses = &encoder->guesses;
+    bool is_known =
+        *place && *place < guesses->places.count && (uint32_t)guesses->places.items[*place].head == site;
+    uint8_t **end = &encoder->ends[COLUMN_ROWS];
+    *end = is_known ? put_varint(*end, *place) : put_varint(put_varint(*end, 0), site);
+    return is_known ? *place : (*place = place_add(guesses, site));
 }
 
 /* Announces what the guess got wrong about a row. Returns its place, or NULL if there is no memory. */
-__attribute__((noinline)) static struct place *put_surprise(struct encoder *encoder, struct ends *ends,
-                                                            uint32_t previous,
-                                                            const struct rankline_call *row, uint8_t *control)
+__attribute__((noinline)) static struct place *
+put_surprise(struct encoder *encoder, const struct place *previous, uint64_t head, uint8_t *control)
 {
     struct guesses *guesses = &encoder->guesses;
-    uint32_t index = guesses->places.items[previous].next;
-    if (!index || guesses->places.items[index].site != row->site) {
+    uint32_t index = previous->next, previous_index = previous - guesses->places.items;
+    if (!index || (uint32_t)guesses->places.items[index].head != (uint32_t)head) {
         *control |= ROW_OTHER_SITE;
-        index = put_site(encoder, ends, row->site);
+        index = put_site(encoder, head);
         if (!index) return NULL;
-        guesses->places.items[previous].next = index;
+        guesses->places.items[previous_index].next = index;
     }
     struct place *place = &guesses->places.items[index];
-    if (place->shape == row_shape(row)) return place;
+    if (place->head == head) return place;
     *control |= ROW_OTHER_SHAPE;
-    ends->rows = put_varint(ends->rows, row_shape(row));
-    return place_reshape(guesses, place, row_shape(row)) ? place : NULL;
+    encoder->ends[COLUMN_ROWS] = put_varint(encoder->ends[COLUMN_ROWS], head >> 32);
+    return place_reshape(guesses, place, head >> 32) ? place : NULL;
 }
 
-/* Fills every column but those of time symbols, and the header's times. */
-static bool put_rows(struct encoder *encoder, struct ends *ends, struct frame_header *header,
-                     struct piece rows, uint32_t tick)
+/* Fills the columns and the header's end. */
+__attribute__((noinline)) static bool put_rows(struct encoder *encoder, struct frame_header *header,
+                                               struct piece rows, uint32_t tick)
 {
     /* Multiplying by this divides by the tick. Times are rounded on one grid, so no error accumulates. */
     const uint64_t inverse = UINT64_MAX / tick, origin = header->start - 1;
-    uint64_t now = 0, extra_bits = 0;
-    uint32_t latest[2] = {0}, previous = 0;
-    uint8_t *control = ends->control;
-    struct row_symbols *symbols = encoder->symbols;
-    const char *end = (const char *)rows.bytes + rows.size;
-    for (const char *at = rows.bytes; at < end;) {
+    uint64_t now = 0;
+    uint32_t latest[2] = {0};
+    uint8_t *control = memset(encoder->control, 0, rows.size / sizeof(struct rankline_call));
+    struct place *place = encoder->guesses.places.items;
+    for (const char *at = rows.bytes, *end = at + rows.size; at < end;) {
         const struct rankline_call *row = (const void *)at;
-        const uint32_t shape = row_shape(row);
-        at += row_size(row);
-        uint32_t index = encoder->guesses.places.items[previous].next;
-        struct place *place = &encoder->guesses.places.items[index];
-        *control = 0;
-        if (__builtin_expect(place->site != row->site || place->shape != shape, 0)) {
-            if (shape & RANKLINE_CALL_UNTRACED) continue;
-            if (!(place = put_surprise(encoder, ends, previous, row, control))) return false;
-            index = place - encoder->guesses.places.items;
+        const uint64_t head = word_at(row, 2);
+        at += sizeof *row + (head >> 40) * sizeof *row->operations;
+        struct place *guessed = &encoder->guesses.places.items[place->next];
+        if (__builtin_expect(guessed->head != head, 0)) {
+            if (row->flags & RANKLINE_CALL_UNTRACED) continue;
+            if (!(guessed = put_surprise(encoder, place, head, control))) return false;
         }
+        place = guessed;
         control++;
-        place->column++;
-        previous = index;
-
-        struct rankline_operation *guess = encoder->guesses.operations.items + place->first_guess;
-        const struct rankline_operation *last_guess = guess + GUESS_LIMIT - 1;
-        for (const struct rankline_operation *operation = row->operations; (const char *)operation < at;
-             operation++, guess += guess != last_guess)
-            *control++ = put_operation(ends, latest, guess, operation);
 
         uint64_t start = (unsigned __int128)(row->start - origin) * inverse >> 64;
         uint64_t stop = (unsigned __int128)(row->end - origin) * inverse >> 64;
         uint64_t gap = start - now, duration = stop - start;
-        /* Two cores' counters may differ by a few cycles; times must not go back. */
-        if (__builtin_expect((gap | duration) > TICKS_LIMIT || row->start <= origin, 0)) {
+        if (__builtin_expect((gap | duration) < 1U << DIRECT_BITS, 1)) {
+            now = stop;
+        } else {
+            /* Two cores' counters may differ by a few cycles; times must not go back. */
             if (row->start <= origin || gap > TICKS_LIMIT) gap = 0;
             duration = stop - (now + gap);
             if (row->end <= origin || duration > TICKS_LIMIT) duration = 0;
+            now += gap + duration;
+            gap = put_time(encoder, gap);
+            duration = put_time(encoder, duration);
         }
-        now += gap + duration;
-        struct row_symbols these = {.place = index, .gap = put_time(encoder->extras, &extra_bits, gap)};
-        these.duration = put_time(encoder->extras, &extra_bits, duration);
-        *symbols++ = these;
+        uint8_t *symbols = encoder->ends[place->column]++;
+        struct rankline_operation *guess = encoder->guesses.operations.items + place->first_guess;
+        symbols[0] = gap;
+        symbols[TIME_COLUMN_BYTES] = duration;
+
+        const struct rankline_operation *last_guess = guess + GUESS_LIMIT - 1;
+        for (const struct rankline_operation *operation = row->operations; (const char *)operation < at;
+             operation++) {
+            uint64_t second = (uint32_t)operation->peer |
+                              (uint64_t)number_to_step(latest, operation->kind, operation->request) << 32;
+            if ((word_at(operation, 0) ^ word_at(guess, 0)) | (second ^ word_at(guess, 1)) |
+                (word_at(operation, 2) ^ word_at(guess, 2)) | (word_at(operation, 3) ^ word_at(guess, 3)))
+                *control = put_changes(encoder, guess, operation, second);
+            control++;
+            if (guess != last_guess) guess++;
+        }
     }
-    ends->control = control;
-    ends->extra_bits = extra_bits;
-    header->row_count = symbols - encoder->symbols;
+    encoder->ends[COLUMN_CONTROL] = control;
     header->end = header->start + now * tick;
     return true;
-}
-
-/* Sorts the time symbols by site, since each site has its own distribution. Adds their columns to `columns`,
- * writes the places of the busy sites at `*preface`, and returns the number of columns. */
-static size_t sort_times(struct encoder *encoder, uint32_t row_count, struct piece *columns,
-                         uint8_t **preface)
-{
-    struct place *places = encoder->guesses.places.items;
-    size_t count = COLUMN_FIXED_COUNT, shared = 0;
-    uint8_t *busy_count = (*preface)++;
-    for (size_t index = 1; index < encoder->guesses.places.count; index++) {
-        uint32_t rows = places[index].column;
-        if (rows >= BUSY_ROWS && count < COLUMN_FIXED_COUNT + 2 * BUSY_SITE_LIMIT) {
-            *preface = put_varint(*preface, index);
-            places[index].column = count;
-            columns[count].size = rows;
-            count += 2;
-        } else {
-            places[index].column = COLUMN_SHARED_GAPS;
-            shared += rows;
-        }
-    }
-    *busy_count = (count - COLUMN_FIXED_COUNT) / 2;
-    columns[COLUMN_SHARED_GAPS].size = shared;
-
-    uint8_t *fill[COLUMN_FIXED_COUNT + 2 * BUSY_SITE_LIMIT], *next = encoder->times;
-    for (size_t column = COLUMN_SHARED_GAPS; column < count; column += 2) {
-        columns[column].bytes = fill[column] = next;
-        columns[column + 1] = (struct piece){next + ROW_LIMIT, columns[column].size};
-        next += columns[column].size;
-    }
-    for (const struct row_symbols *row = encoder->symbols; row < encoder->symbols + row_count; row++) {
-        struct row_symbols symbols = *row;
-        uint8_t *to = fill[places[symbols.place].column]++;
-        to[0] = symbols.gap;
-        to[ROW_LIMIT] = symbols.duration;
-    }
-    return count;
 }
 
 /* Appends a zstd frame of the columns, a block for each so that each gets its own Huffman table. */
@@ -260,35 +225,42 @@ static bool compress(struct encoder *encoder, const struct piece *columns, size_
     return true;
 }
 
+static uint8_t *column_start(struct encoder *encoder, size_t column)
+{
+    if (column < COLUMN_FIRST_FIELD) return column == COLUMN_CONTROL ? encoder->control : encoder->rows;
+    return column < COLUMN_SHARED_GAPS ? encoder->fields[column - COLUMN_FIRST_FIELD]
+                                       : encoder->times[column - COLUMN_SHARED_GAPS];
+}
+
 struct piece encoder_encode(struct encoder *encoder, struct frame_header header, struct piece rows,
                             uint32_t tick)
 {
     const struct piece failure = {0};
-    struct guesses *guesses = &encoder->guesses;
-    guesses->places.count = guesses->operations.count = 0;
-    if (!array_push(&guesses->places) || !array_push(&guesses->operations)) return failure;
-    guesses->places.items[0].shape = UINT32_MAX; /* so that the place before the first never fits a row */
-    encoder->extras[0] = 0;
-
-    struct ends ends = {.control = encoder->control, .rows = encoder->rows};
-    for (unsigned field = 0; field < FIELD_COUNT; field++) ends.fields[field] = encoder->fields[field];
+    for (size_t column = 0; column < COLUMN_LIMIT; column++)
+        encoder->ends[column] = column_start(encoder, column);
+    encoder->extra_bits = encoder->extras[0] = 0;
     header.start = rows.size ? ((const struct rankline_call *)rows.bytes)->start : 0;
-    if (!put_rows(encoder, &ends, &header, rows, tick)) return failure;
+    if (!guesses_reset(&encoder->guesses) || !put_rows(encoder, &header, rows, tick)) return failure;
 
-    struct piece columns[COLUMN_FIXED_COUNT + 2 * BUSY_SITE_LIMIT] = {
-        {encoder->control, ends.control - encoder->control}, {encoder->rows, ends.rows - encoder->rows}};
-    for (unsigned field = 0; field < FIELD_COUNT; field++)
-        columns[COLUMN_FIRST_FIELD + field] =
-            (struct piece){encoder->fields[field], ends.fields[field] - encoder->fields[field]};
-
-    size_t extra_size = (ends.extra_bits + 7) / 8;
+    size_t site_count = encoder->guesses.places.count - 1, extra_size = (encoder->extra_bits + 7) / 8;
+    size_t own_count = site_count < OWN_COLUMN_LIMIT ? site_count : OWN_COLUMN_LIMIT,
+           count = COLUMN_FIXED_COUNT + 2 * own_count;
     struct bytes *frame = &encoder->frame;
-    if (!array_reserve(frame, sizeof header + 2 * LENGTH(columns) * VARINT_LIMIT + extra_size))
+    if (!array_reserve(frame, sizeof header + (size_t)COLUMN_LIMIT * VARINT_LIMIT + extra_size))
         return failure;
-    uint8_t *preface = put_varint(frame->items + sizeof header, tick);
-    size_t count = sort_times(encoder, header.row_count, columns, &preface);
-    for (size_t column = 0; column < count; column += column < COLUMN_SHARED_GAPS ? 1 : 2)
-        preface = put_varint(preface, columns[column].size);
+    uint8_t *preface = put_varint(put_varint(frame->items + sizeof header, tick), own_count);
+    struct piece columns[COLUMN_LIMIT];
+    header.row_count = 0;
+    for (size_t column = 0; column < count; column++) {
+        uint8_t *start = column_start(encoder, column);
+        columns[column] =
+            (struct piece){start, holds_durations(column) ? columns[column - 1].size
+                                                          : (size_t)(encoder->ends[column] - start)};
+        if (holds_durations(column))
+            header.row_count += columns[column].size;
+        else
+            preface = put_varint(preface, columns[column].size);
+    }
     preface = put_varint(preface, extra_size);
     frame->count = (uint8_t *)mempcpy(preface, encoder->extras, extra_size) - frame->items;
     if (!compress(encoder, columns, COLUMN_SHARED_GAPS, true) ||
