@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import os
 import platform
 import re
@@ -28,9 +29,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 
 def table(title, header, rows):
     def cell(value):
+        if value is None or isinstance(value, float) and math.isnan(value):
+            return "-"
         if isinstance(value, float):
             return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        return "-" if value is None else f"{value:,}" if isinstance(value, int) else value
+        return f"{value:,}" if isinstance(value, int) else value
 
     if rows:
         print(f"\n## {title}\n")
@@ -90,7 +93,8 @@ class Bench:
         return re.search(self.options.only, name)
 
     def target(self, what, measured, limit):
-        self.targets.append([what, float(measured), float(limit), "met" if measured <= limit else "**missed**"])
+        verdict = "met" if abs(measured) <= limit else "**missed**" if measured > limit else "too noisy to tell"
+        self.targets.append([what, float(measured), float(limit), verdict])
 
     @functools.cache
     def compile(self, source, *flags, mpi="openmpi"):

@@ -1,5 +1,6 @@
 """What recording costs the application."""
 
+import math
 import statistics
 
 from bench import BARE, SOURCES, folder_bytes, preloaded, run, table
@@ -13,8 +14,8 @@ def added(figures, name, key="ns_per_call"):
 
 
 def mean_cost(costs):
-    """The geometric mean. Noise can make a cost near zero negative, and then it is the plain mean."""
-    return statistics.geometric_mean(costs) if min(costs) > 0 else statistics.fmean(costs)
+    """The geometric mean. There is none if noise has made a cost negative."""
+    return statistics.geometric_mean(costs) if all(cost > 0 for cost in costs) else math.nan
 
 
 def calls(bench):
@@ -40,7 +41,9 @@ def calls(bench):
     bench.target("Trace mode, times the floor", mean[TRACE] / mean["floor"], 2)
     if "IPM" in costs:
         bench.target("Trace mode, times IPM", mean[TRACE] / mean["IPM"], 0.5)
-        bench.target("Worst pattern, times IPM", max(a / b for a, b in zip(costs[TRACE], costs["IPM"])), 1)
+        ratios = [ours / theirs for ours, theirs in zip(costs[TRACE], costs["IPM"])]
+        worst = max(ratios) if min(ratios) > 0 else math.nan
+        bench.target("Worst pattern, times IPM", worst, 1)
     if "Rankline, profile" in costs:
         bench.target("Profile mode, times trace mode", mean["Rankline, profile"] / mean[TRACE], 1)
     for name in ("off", "paused"):
