@@ -8,7 +8,8 @@ import { shareRow } from "./table.js";
 /** @import { Page } from "./report.js" */
 /** @import { Row } from "./unpack.js" */
 
-const FIRST_PLACES = 8;
+const FIRST_ITEMS = 6;
+const FIRST_FINDINGS = 3;
 
 /** @param {Row} run */
 export function programName(run) {
@@ -42,11 +43,11 @@ function runHeading({ report: { run, ranks } }) {
  * @param {HTMLElement[]} items
  * @param {string} noun
  */
-function foldedList(items, noun) {
-    const rest = items.slice(FIRST_PLACES);
+function foldedList(items, noun, shown = FIRST_ITEMS) {
+    const rest = items.slice(shown);
     const summary = element("summary", {}, counted(rest.length, `more ${noun}`));
     return [
-        element("ul", {}, ...items.slice(0, FIRST_PLACES)),
+        element("ul", {}, ...items.slice(0, shown)),
         rest.length > 0 && element("details", {}, summary, element("ul", {}, ...rest)),
     ];
 }
@@ -164,7 +165,7 @@ function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources
     return panel(
         "What to fix",
         "By the most run time that each could save. The gains overlap.",
-        element("ol", { class: "findings" }, ...items),
+        element("div", { class: "findings" }, ...foldedList(items, "finding", FIRST_FINDINGS)),
     );
 }
 

@@ -8,6 +8,7 @@ import { eachWithin, firstAfter, IO, LAYER_COLUMNS, MPI, RECORDED, summaryEnd, W
 
 /** A summary's slices are faded from this width on, lest they be taken for calls. */
 const FADED_WIDTH = 24;
+const STACK_WIDTH = 4;
 
 /** One row of pixels, with each layer's share of each. */
 class Band {
@@ -105,6 +106,19 @@ class Band {
         eachWithin(timeline.exact, lane, from, to, (start, end) => this.fromCalls(lane, start, end));
     }
 
+    /** Averages stacks over a few pixels, since stacks one pixel wide look like noise. */
+    widenStacks() {
+        const { shares, blended } = this;
+        for (let x = 0; x + STACK_WIDTH <= blended.length; x += STACK_WIDTH) {
+            if (blended[x] || blended[x + STACK_WIDTH - 1]) continue;
+            for (let first = 4 * x; first < 4 * x + 4; first++) {
+                let sum = 0;
+                for (let step = 0; step < STACK_WIDTH; step++) sum += shares[first + 4 * step];
+                for (let step = 0; step < STACK_WIDTH; step++) shares[first + 4 * step] = sum / STACK_WIDTH;
+            }
+        }
+    }
+
     /** Gives the time in calls all to its largest part, since a blend of several colours reads as none. */
     keepLargest() {
         const { shares } = this;
@@ -129,7 +143,8 @@ class Band {
         const { data, width } = image;
         const { shares } = this;
         const pixels = new Uint32Array(data.buffer);
-        if (!stacked) this.keepLargest();
+        if (stacked) this.widenStacks();
+        else this.keepLargest();
         const [waiting, mpi, io, compute, ground] = colours;
         for (let x = 0; x < width; x++) {
             const levels = stacked && !this.blended[x] ? height : 1;
