@@ -121,6 +121,14 @@ static inline uint64_t take(uint64_t *time, uint64_t part)
     return part;
 }
 
+static void add_polling_step(struct account *account, struct thread *thread, uint64_t time)
+{
+    if (!time) return;
+    uint32_t spot = spot_of(account, thread->rank, thread->poll_site);
+    account->spots.items[spot].split.transfer += time;
+    add_step(account, thread, stretch_of(account, spot, 0), time, 0);
+}
+
 /* Takes out of a stretch what is not the application's work, and returns the rest. */
 static uint64_t set_aside(struct account *account, struct thread *thread, uint64_t time, uint64_t *polled)
 {
@@ -128,12 +136,7 @@ static uint64_t set_aside(struct account *account, struct thread *thread, uint64
     if (untraced) add_untraced_step(account, thread, untraced);
     *polled = take(&time, *polled);
     thread->spinning += beyond(*polled, thread->polls);
-    uint64_t polls = *polled ? 0 : take(&time, thread->polls);
-    if (polls) {
-        uint32_t spot = spot_of(account, thread->rank, thread->poll_site);
-        account->spots.items[spot].split.transfer += polls;
-        add_step(account, thread, stretch_of(account, spot, 0), polls, 0);
-    }
+    if (!*polled) add_polling_step(account, thread, take(&time, thread->polls));
     thread->tracer = thread->lost = thread->polls = 0;
     return time;
 }
@@ -278,7 +281,12 @@ static void leave(void *context, const struct replay_event *event)
     if (!thread->started || thread->ended || !ends_stretch(event) || event->call->end <= thread->from) return;
     uint64_t end = clipped(thread, event->call->end), duration = end - thread->last_end,
              before = thread->ideal.time;
-    thread->transfer = duration - (event->wait.time ? note_wait(account, thread, event) : 0);
+    uint64_t waited = event->wait.time ? note_wait(account, thread, event) : 0;
+    thread->transfer = duration - waited;
+    if (event->polled > waited) {
+        uint64_t polling = beyond(clipped(thread, event->call->start) - thread->last_end, waited);
+        add_polling_step(account, thread, take(&thread->transfer, polling));
+    }
     account->spots.items[thread->spot].split.transfer += thread->transfer;
     raise_ideal(&thread->ideal, event->needs);
     /* No network makes the disks faster. */

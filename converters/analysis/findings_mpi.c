@@ -9,6 +9,7 @@ enum {
     MANY_CALLS = 1000,
     /* A small message that takes longer is held up by something else than its number. */
     SLOWEST_SMALL_CALL_NS = 100000,
+    SLOWEST_BYTE_NS = 10,
     FAILURES_PER_SUCCESS = 10
 };
 
@@ -218,6 +219,15 @@ static struct finding of_collectives(const struct evidence *evidence, const stru
                                 "convergence every tenth step. The gain is for a tenth as many.")};
 }
 
+static const char *transfer_remedy(double call_time, uint64_t call_bytes)
+{
+    if (call_bytes && call_time > SLOWEST_SMALL_CALL_NS + (double)call_bytes * SLOWEST_BYTE_NS)
+        return "That is slow for so little data. Check that each rank has a core of its own, and that MPI "
+               "uses the fast network.";
+    return "Move less data, overlap it with work through non-blocking calls, or keep ranks that exchange "
+           "much on one host.";
+}
+
 static struct finding of_transfer(const struct evidence *evidence, const struct pool *pool)
 {
     bool large = (double)pool->time >= SMALLEST_TRANSFER * (double)evidence->diagnosis->findings.run_time;
@@ -234,11 +244,9 @@ static struct finding of_transfer(const struct evidence *evidence, const struct 
             "MPI takes %s, where a call takes %s%s. The gain is the most that hiding all of it could give.",
             cost_phrase(evidence, pool).text,
             phrase_time(share_of((double)pool->top_cost.sum, (double)calls)).text, bytes ? size.text : ""),
-        .remedy = findings_text("Move less data, overlap it with work through non-blocking calls, or keep "
-                                "ranks that exchange much on one host. %s",
-                                evidence->account
-                                    ? "If little data takes long, check that each rank has a core of its own."
-                                    : "A whole trace (rankline run) tells how much of this is waiting.")};
+        .remedy = findings_text(
+            "%s%s", transfer_remedy(share_of((double)pool->top_cost.sum, (double)calls), bytes / calls),
+            evidence->account ? "" : " A whole trace (rankline run) tells how much of this is waiting.")};
 }
 
 void findings_of_mpi(const struct evidence *evidence)

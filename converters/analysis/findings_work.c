@@ -156,7 +156,7 @@ static struct phrase short_where(const struct evidence *evidence, const struct f
         "in %s", phrase_symbol(evidence->recording->sites[finding->sample_site].frames->outer_function).text);
 }
 
-static void word_imbalance(const struct evidence *evidence, const struct workload *workload, bool merged,
+static void word_imbalance(const struct evidence *evidence, const struct workload *workload,
                            struct finding *finding)
 {
     const struct account *account = evidence->account;
@@ -170,10 +170,9 @@ static void word_imbalance(const struct evidence *evidence, const struct workloa
     finding->title = findings_text("Load imbalance: %s %s the most work %s", who.text,
                                    workload->heavy > 1 ? "have" : "has", short_where(evidence, finding).text);
     finding->evidence = findings_text(
-        "Rank %u spends %s %s, against %s on average. This code made ranks wait for %s in all.%s",
+        "Rank %u spends %s %s, against %s on average. This code made ranks wait for %s in all.",
         workload->rank, phrase_time((double)workload->most).text, where(evidence, finding).text,
-        phrase_time((double)workload->sum / account->traced_ranks).text, phrase_time(workload->caused).text,
-        merged ? " The gain includes the times that it leads to another call." : "");
+        phrase_time((double)workload->sum / account->traced_ranks).text, phrase_time(workload->caused).text);
     finding->remedy = findings_text(alone ? "Only %s does this work. Divide it among the ranks, do it less "
                                             "often, or let the others carry on meanwhile."
                                           : "Divide this work evenly: move some from %s to the ranks that "
@@ -217,7 +216,7 @@ struct suspect {
     const struct workload *workload;
     enum { SHIFTING, STEADY, SERIAL } manner;
     uint64_t gain;
-    bool merged; /* `gain` has that of other stretches that begin at the same call */
+    bool merged; /* `gain` has that of other stretches that begin or end at the same call */
 };
 
 static struct suspect examine(const struct evidence *evidence, const struct workload *workloads,
@@ -240,6 +239,15 @@ static struct suspect examine(const struct evidence *evidence, const struct work
     return suspect;
 }
 
+static bool merge_into(struct suspect *larger, const struct suspect *suspect)
+{
+    if (!larger || larger->manner != suspect->manner) return false;
+    if (suspect->manner == STEADY && larger->workload->rank != suspect->workload->rank) return false;
+    larger->gain += suspect->gain;
+    larger->merged |= suspect->gain > larger->gain / 100;
+    return true;
+}
+
 /* Returns whether it was worth a finding. */
 static bool accuse(const struct evidence *evidence, const struct suspect *suspect)
 {
@@ -248,10 +256,15 @@ static bool accuse(const struct evidence *evidence, const struct suspect *suspec
         return false;
     struct finding finding = finding_at(suspect->activity, suspect->gain);
     if (suspect->manner == STEADY)
-        word_imbalance(evidence, suspect->workload, suspect->merged, &finding);
+        word_imbalance(evidence, suspect->workload, &finding);
     else
         word_turns(evidence, suspect->activity, suspect->workload->caused, suspect->manner == SERIAL,
                    &finding);
+    char *alone = finding.evidence;
+    finding.evidence = findings_text(
+        "%s%s", alone,
+        suspect->merged ? " The gain includes the other stretches that begin or end there." : "");
+    free(alone);
     findings_add(&evidence->diagnosis->findings, finding);
     return true;
 }
@@ -300,20 +313,17 @@ static void judge_stretches(const struct evidence *evidence, const struct worklo
 {
     const activities *on_path = &evidence->diagnosis->critical_path.by_activity;
     struct suspect *suspects = must(calloc(on_path->count, sizeof *suspects)), *end = suspects;
-    struct suspect **by_site = must(calloc(evidence->recording->site_count + 1, sizeof *by_site));
+    struct suspect **by_site = must(calloc(2 * (size_t)evidence->recording->site_count, sizeof *by_site));
     ARRAY_EACH(activity, on_path) {
         uint64_t gain = (uint64_t)((double)excess_of(activity) * share_of((double)budget, (double)claimed));
         if (!gain) continue;
         *end = examine(evidence, workloads, activity, gain);
-        /* The body of a loop leads to one call in most steps, and to another in some. */
-        struct suspect **first = &by_site[activity->from_site];
-        if (*first && (*first)->manner == end->manner &&
-            (end->manner != STEADY || (*first)->workload->rank == end->workload->rank)) {
-            (*first)->gain += end->gain;
-            (*first)->merged |= end->gain > (*first)->gain / 100;
-            continue;
-        }
-        if (!*first) *first = end;
+        /* The body of a loop leads from or to one call in most steps, and another in some. */
+        struct suspect **from = &by_site[2 * (size_t)activity->from_site],
+                       **to = &by_site[2 * (size_t)activity->to_site + 1];
+        if (merge_into(*from, end) || merge_into(*to, end)) continue;
+        if (!*from) *from = end;
+        if (!*to) *to = end;
         end++;
     }
     const struct suspect *largest = NULL;

@@ -3,8 +3,6 @@
 #include "replay_order.h"
 
 enum {
-    /* The most time between two failed polls that still counts as spinning rather than work. */
-    SPIN_GAP_NS = 100,
     LONGEST_TURN = 16, /* calls */
     FEWEST_TURNS_BETWEEN_SWEEPS = 32,
     PROGRESS_CALLS = 65536
@@ -55,32 +53,6 @@ static inline bool advance(struct replay *replay, struct lane *lane)
     return lane->call;
 }
 
-static inline void follow_polls(struct lane *lane)
-{
-    const struct rankline_call *call = lane->call;
-    struct replay_event *event = &lane->event;
-    event->polled = 0;
-    if (lane->poll_count && call->start > lane->previous_end)
-        lane->poll_gaps += call->start - lane->previous_end;
-    if (replay_polls_failed(call, event->role)) {
-        uint64_t span = call->end - call->start, inside = call->operation_count ? 0 : span;
-        lane->poll_count += !call->operation_count;
-        for (uint32_t at = 0; at < call->operation_count; at++) {
-            lane->poll_count += call->operations[at].count;
-            inside += call->operations[at].inside;
-        }
-        inside = earlier(inside, span);
-        lane->poll_inside += inside;
-        lane->poll_gaps += span - inside;
-    } else if (lane->poll_count && replay_is_mpi(event->role)) {
-        uint64_t allowed = SPIN_GAP_NS * lane->poll_count;
-        if (event->role == RANKLINE_ROLE_POLL)
-            event->polled = lane->poll_inside + earlier(lane->poll_gaps, allowed);
-        if (event->polled > call->start) event->polled = call->start;
-        lane->poll_count = lane->poll_inside = lane->poll_gaps = 0;
-    }
-}
-
 static inline bool communicates(const struct lane *lane)
 {
     return lane->call->operation_count && replay_is_mpi(lane->event.role) &&
@@ -107,7 +79,11 @@ static inline void enter(struct replay *replay, struct lane *lane)
     event->stamp = (struct replay_stamp){.time = call->start, .stream = event->stream, .site = call->site};
     event->wait.time = 0;
     event->needs = (struct replay_ideal){0};
-    follow_polls(lane);
+    event->polled = 0;
+    if (replay_polls_failed(call, event->role))
+        polls_add(lane);
+    else if (lane->polls.count)
+        polls_end(replay, lane);
     lane->phase = LANE_LEAVING;
     NOTIFY(replay, enter, event);
     lane->follows_up = communicates(lane) && match_enter(replay, lane);

@@ -90,6 +90,7 @@ static void schedule_lanes(struct replay *replay)
 static void prepare_sites(struct replay *replay)
 {
     const struct rankline_recording *recording = replay->recording;
+    replay->persistence = must(calloc(recording->site_count + 1, 1));
     replay->roles = must(calloc(recording->site_count + 1, 1));
     for (uint32_t site = 0; site < recording->site_count; site++) {
         const struct rankline_function *function = &recording->functions[recording->sites[site].function];
@@ -125,4 +126,5 @@ void replay_free(struct replay *replay)
     free(replay->mailboxes);
     free(replay->memberships);
     free(replay->roles);
+    free(replay->persistence);
 }

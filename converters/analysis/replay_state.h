@@ -104,6 +104,14 @@ struct holdups {
     enum wait_kind kind; /* of `arrival` */
 };
 
+enum { POLL_SITES = 4 };
+
+/* The polls that have failed since a thread's last other MPI call. */
+struct failed_polls {
+    uint64_t count, inside, gaps;
+    uint32_t sites[POLL_SITES]; /* a few of them; 0 after the last */
+};
+
 enum lane_phase { LANE_UNOPENED, LANE_ENTERING, LANE_LEAVING, LANE_POSTPONED };
 
 /* One stream in the merge. */
@@ -129,7 +137,7 @@ struct lane {
     uint64_t earliest_end; /* as other hosts' clocks have it */
 
     uint64_t previous_end;
-    uint64_t poll_count, poll_inside, poll_gaps;
+    struct failed_polls polls;
 
     struct read_ahead *own, *ahead_first, *ahead_last; /* `own` holds `call` if that is a copy */
     size_t ahead_count;
@@ -155,7 +163,8 @@ struct replay {
     const struct replay_observer *observers;
     size_t observer_count;
     struct replay_counts counts;
-    uint8_t *roles; /* by site */
+    uint8_t *roles;      /* by site */
+    int8_t *persistence; /* by site: rises when polls there go on until one succeeds, and falls when not */
     struct lane *lanes;
     struct mailbox *mailboxes;
     struct host_state *hosts;
@@ -214,6 +223,13 @@ bool replay_may_have_waited(const struct replay *replay, const struct lane *lane
 void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp);
 /* Puts the lane's host forward, so that the call ends after its `earliest_end`. */
 void replay_repair_clock(struct replay *replay, struct lane *lane);
+
+/* replay_polls.c */
+
+/* For a call that is failed polls, and for any other while the lane has some. The second sets event.polled.
+ */
+void polls_add(struct lane *lane);
+void polls_end(struct replay *replay, struct lane *lane);
 
 /* replay_ahead.c */
 

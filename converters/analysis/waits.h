@@ -13,7 +13,7 @@ struct wait_split {
     uint64_t time[WAIT_KIND_COUNT];
     uint64_t count[WAIT_KIND_COUNT]; /* calls that waited */
     uint64_t waiting;                /* the sum of `time` */
-    /* The rest of the time in MPI. A polling loop counts, whole, at the poll that ends it. */
+    /* The rest of the time in MPI. A polling loop's wait counts at the poll that ends it. */
     uint64_t transfer;
 };
 

@@ -143,6 +143,26 @@ TEST(work_between_polls_is_not_waiting)
     scene_end(&scene);
 }
 
+TEST(polls_made_in_passing_are_not_waiting)
+{
+    struct scene scene = scene_begin(2);
+    uint32_t other = scene_site(&scene, "MPI_Testany", RANKLINE_ROLE_POLL, 20);
+    for (uint64_t start = 0; start < 3000; start += 1000) {
+        send_to(&scene, 0, 1, start + 900, start + 901);
+        CALL(&scene, 1, scene.irecv, start, start, OPERATION(RECEIVE_POST, .peer = 0, .request = 1));
+        CALL(&scene, 1, other, start, start + 902,
+             {.kind = RANKLINE_OP_POLLS, .site = other, .count = 9000, .inside = 500 * US});
+        /* In the last round a poll at that site succeeds, by chance. */
+        CALL(&scene, 1, start < 2000 ? scene.test : other, start + 902, start + 902,
+             OPERATION(RECEIVE, .peer = 0, .bytes = 8, .request = 1));
+    }
+    const struct waits *waits = &scene_diagnose(&scene, NULL)->waits;
+    CU_ASSERT_EQUAL(waits->total.waiting, 0);
+    CU_ASSERT_EQUAL(waits->sites.items[0].site, other);
+    ASSERT_US(waits->sites.items[0].split.transfer, 1500);
+    scene_end(&scene);
+}
+
 TEST(a_freed_receive_still_takes_its_message)
 {
     struct scene scene = scene_begin(2);
