@@ -37,10 +37,23 @@ static enum origin origin_of(uintptr_t caller)
     return origin;
 }
 
+/* MPI reaches a callback through a pointer, and its own functions by name. */
+static bool follows_call_by_name(uintptr_t caller)
+{
+#ifdef __aarch64__
+    enum { BRANCH_AND_LINK = 0x25 };
+    return ((const uint32_t *)caller)[-1] >> 26 == BRANCH_AND_LINK;
+#else
+    enum { CALL_RELATIVE = 0xE8 };
+    return ((const uint8_t *)caller)[-5] == CALL_RELATIVE;
+#endif
+}
+
 static bool is_programs(uintptr_t caller)
 {
     enum origin origin = origin_of(caller);
-    return origin == ORIGIN_PROGRAM || (origin == ORIGIN_LIBRARY && admission_is_finalizing) ||
+    return origin == ORIGIN_PROGRAM ||
+           (origin == ORIGIN_LIBRARY && admission_is_finalizing && !follows_call_by_name(caller)) ||
            (origin == ORIGIN_BINDING && !fortran_state.caller);
 }
 

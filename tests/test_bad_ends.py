@@ -49,7 +49,7 @@ def check_remains(directory, mode):
 )
 def test_one_rank_fails(mpi, tmp_path, mode, case, ending, status):
     program = mpi.compile(SOURCE)
-    traced = mpi.record(tmp_path / "run", program, case, mode=mode, status=None, cwd=tmp_path)
+    traced = mpi.record(tmp_path / "run", program, case, mode=mode, status=None, cwd=tmp_path, timeout=30)
     summary = check_remains(tmp_path / "run", mode)
     assert (summary["endings"][0]["ending"], summary["endings"][0].get("status")) == (ending, status)
     assert "deadlock" not in {diagnosis["cause"] for diagnosis in summary["diagnoses"]}

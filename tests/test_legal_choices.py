@@ -101,8 +101,8 @@ def test_pcontrol(mpi, tmp_path, mode, script, settings, recorded):
 
 def test_pcontrol_writes_reports_so_far(mpi, tmp_path):
     check_summary(run_script(mpi, tmp_path / "run", "3 p3 4 p4 5", mode="profile"), rounds(12))
-    texts = [path.read_text() for path in (tmp_path / "run").glob("*.txt") if path.name != "summary.txt"]
-    assert len(texts) == 2 and all("@--- MPI Time" in text for text in texts)
+    verbose, concise = (path.read_text() for path in sorted((tmp_path / "run").glob("summary-*.txt")))
+    assert "@--- MPI Time" in verbose and "@--- Task Time Statistics" in concise
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -125,5 +125,6 @@ def test_stack_depth_tells_paths_apart(mpi, tmp_path, mode):
         ([frame["caller"] for frame in summary["callsite_stacks"] if frame["site"] == site["site"]], site["calls"])
         for site in sites_of(summary, "MPI_Barrier")
     ]
-    second = (["inner", "second_path", "two_paths"], 2)
-    assert sorted(paths) == [(["inner", "first_path", "two_paths"], 6), second, second]
+    assert {site["caller"] for site in sites_of(summary, "MPI_Barrier")} == {"inner"}
+    second = (["second_path", "two_paths"], 2)
+    assert sorted(paths) == [(["first_path", "two_paths"], 6), second, second]

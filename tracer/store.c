@@ -59,14 +59,38 @@ void store_add_trouble(enum rankline_trouble trouble, int cause)
     if (!store_header->state.trouble_errno) store_header->state.trouble_errno = cause;
 }
 
+static int write_at(const struct file *file, struct piece bytes, uint64_t offset)
+{
+    while (bytes.size) {
+        ssize_t written = pwrite(file->descriptor, bytes.bytes, bytes.size, (off_t)offset);
+        if (written < 0 && errno == EINTR) continue;
+        if (written <= 0) return written ? errno : ENOSPC;
+        note_take(&bytes, written);
+        offset += written;
+    }
+    return 0;
+}
+
+/* Writing has the same effect where a file system cannot preallocate. Returns 0 or an errno. */
+static int allocate_live(size_t size)
+{
+    static char zeros[4096];
+    int cause;
+    do cause = posix_fallocate(live_file.descriptor, (off_t)live_file.size, (off_t)size);
+    while (cause == EINTR);
+    if (cause != EOPNOTSUPP && cause != EINVAL && cause != ENOSYS) return cause;
+    for (size_t done = 0; done < size; done += sizeof zeros)
+        if ((cause = write_at(&live_file, PIECE(zeros), live_file.size + done))) break;
+    return cause;
+}
+
 /* The blocks are allocated first, since a store to a mapping that finds the disk full raises SIGBUS. */
 static struct extent *map_extent(size_t size, int *cause)
 {
     if (!array_reserve(&mapped, mapped.count + 1)) *cause = ENOMEM;
     if (!*cause) *cause = prepare_growth(&live_file, size);
     if (*cause) return NULL;
-    do *cause = posix_fallocate(live_file.descriptor, (off_t)live_file.size, (off_t)size);
-    while (*cause == EINTR);
+    *cause = allocate_live(size);
     if (!*cause) {
         struct extent *extent =
             mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, live_file.descriptor, (off_t)live_file.size);
@@ -118,23 +142,11 @@ int store_open(const char *directory, uint32_t rank)
     return 0;
 }
 
-static int write_at(struct piece bytes, uint64_t offset)
-{
-    while (bytes.size) {
-        ssize_t written = pwrite(log_file.descriptor, bytes.bytes, bytes.size, (off_t)offset);
-        if (written < 0 && errno == EINTR) continue;
-        if (written <= 0) return written ? errno : ENOSPC;
-        note_take(&bytes, written);
-        offset += written;
-    }
-    return 0;
-}
-
 bool store_append(struct piece frame, int copies)
 {
     int cause = frame.size ? prepare_growth(&log_file, copies * frame.size) : ENOMEM;
     for (int copy = 0; copy < copies && !cause; copy++) {
-        cause = write_at(frame, log_file.size + copy * frame.size);
+        cause = write_at(&log_file, frame, log_file.size + copy * frame.size);
         /* Half a frame would look like damage. */
         if (cause && ftruncate(log_file.descriptor, (off_t)log_file.size)) break;
     }

@@ -203,6 +203,14 @@ static char *describe_run(struct status *status, const struct rankline_recording
     return sentence_take(&sentence);
 }
 
+/* A rank's own end is where MPI_Finalize began, though it may be waiting in there. */
+static uint64_t last_seen(const struct rankline_recording *recording, const struct rankline_stream *stream)
+{
+    const struct rankline_rank *rank = &recording->ranks[stream->rank];
+    if (site_function(recording, stream->position->site)->role != RANKLINE_ROLE_FINALIZE) return rank->end;
+    return rank->ending == RANKLINE_RUNNING ? time_now(recording) : recording->end;
+}
+
 static void find_threads(struct status *status, const struct rankline_recording *recording)
 {
     for (uint32_t number = 0; number < recording->stream_count; number++) {
@@ -214,12 +222,12 @@ static void find_threads(struct status *status, const struct rankline_recording 
         bool mpi_call = site_function(recording, position->site)->role < RANKLINE_ROLE_POSIX_IO;
         if (stream->thread && (!position->site || !mpi_call) && recording->uses_mpi) continue;
         enum status_activity activity = position->in_call ? STATUS_IN_CALL : STATUS_OUTSIDE;
-        *must(array_push(&status->threads)) = (struct status_thread){
-            .rank = stream->rank,
-            .thread = stream->thread,
-            .activity = position->polling ? STATUS_POLLING : activity,
-            .position = position,
-            .duration = time_between(position->since, recording->ranks[stream->rank].end)};
+        *must(array_push(&status->threads)) =
+            (struct status_thread){.rank = stream->rank,
+                                   .thread = stream->thread,
+                                   .activity = position->polling ? STATUS_POLLING : activity,
+                                   .position = position,
+                                   .duration = time_between(position->since, last_seen(recording, stream))};
     }
 }
 

@@ -2,7 +2,6 @@
 #include "must.h"
 #include "status_graph.h"
 #include <ctype.h>
-#include <inttypes.h>
 
 enum { CYCLES_SHOWN = 3, STEPS_SHOWN = 6, DIAGNOSES_OF_A_CAUSE = 8 };
 
@@ -261,10 +260,9 @@ static void sentence_near_miss(struct sentence *sentence, const struct rankline_
     status_say_intent(sentence, recording, miss->intent);
     if (!sent->detailed) {
         sentence_add(sentence,
-                     ". Rank %d has sent it %" PRId64
-                     " that it has not received, perhaps with another tag or "
+                     ". It has not received %s that rank %d has sent, perhaps with another tag or "
                      "communicator: a trace would tell.",
-                     sent->from, sent->messages);
+                     phrase_counted((uint64_t)sent->messages, "message").text, sent->from);
         return;
     }
     bool same_object = sent->object == miss->intent->object;

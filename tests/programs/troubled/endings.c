@@ -26,7 +26,7 @@ CASE(aborts)
 CASE(faults)
 {
     work();
-    int *volatile nowhere = NULL;
+    volatile int *volatile nowhere = NULL;
     *nowhere = 1; /* NOLINT(clang-analyzer-core.NullDereference): the subject */
 }
 
