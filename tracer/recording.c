@@ -120,6 +120,7 @@ void recording_begin(uint64_t time)
 {
     notebook_mark(MARK_BEGIN, time);
     if (recording_settings.paused) notebook_mark(MARK_PAUSE, time);
+    if (!recording_settings.paused) resources_notify(RESOURCES_RESUME, 0);
     set_gate(recording_settings.paused ? GATE_PAUSED : GATE_OPEN);
     phases_start();
 }
@@ -153,6 +154,7 @@ void recording_set_ending(enum live_ending ending, int status)
 void recording_end(uint64_t time)
 {
     notebook_mark(MARK_END, time);
+    resources_notify(RESOURCES_PAUSE, 0);
 }
 
 struct rank_state recording_finish(void)

@@ -63,6 +63,7 @@ static void keep_up(void)
 
 static void clerk_task(void)
 {
+    LOCKED;
     if (running) keep_up();
 }
 
@@ -99,7 +100,7 @@ static void start_readings(void)
     take_reading(false);
     started = clock_ns(CLOCK_MONOTONIC);
     next_facts = FIRST_FACTS_NS;
-    paused = recording_settings.paused;
+    paused = true;
     running = true;
 }
 
@@ -112,6 +113,17 @@ static void finish(void)
     note_facts();
     counters_finish();
     running = false;
+}
+
+/* For a program that exits with the recording open. */
+__attribute__((destructor(150))) static void store_the_rest(void)
+{
+    if (!running || guard_depth || signals_in_handler()) return;
+    io_settle_all();
+    LOCKED;
+    sampler_drain();
+    update_tallies(!paused);
+    take_reading(true);
 }
 
 static void handle_locked(enum resources_event event, uint32_t region)
@@ -141,7 +153,7 @@ void resources_notify(enum resources_event event, uint32_t number)
         break;
     case RESOURCES_FINISH:
         if (!running) break;
-        io_finish();
+        io_settle_all();
         clerk_stop();
         finish();
         break;

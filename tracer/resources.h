@@ -8,8 +8,8 @@
 enum resources_event {
     RESOURCES_START, /* just before the application's time begins, and before the gate opens */
     RESOURCES_FINISH,
-    RESOURCES_PAUSE,
-    RESOURCES_RESUME,
+    RESOURCES_PAUSE,         /* also when the application's time ends */
+    RESOURCES_RESUME,        /* also when it begins */
     RESOURCES_THREAD_BEGINS, /* at its first recorded call, with the lock held; thread 0's precedes START */
     RESOURCES_THREAD_ENDS,
     RESOURCES_SEALED,        /* a thread has sealed a chunk; time spent now counts as the tracer's */

@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 
-/* `work` runs under the lock. False if there can be no thread. Neither function may be called under the lock.
- */
+/* False if there can be no thread. Neither function may be called under the lock. */
 bool clerk_start(void (*work)(void));
 void clerk_stop(void);
 

@@ -81,15 +81,14 @@ void io_settle(int number)
         settle(number);
 }
 
+void io_settle_all(void)
+{
+    for (int number = 0; number < descriptors_end; number++) io_settle(number);
+}
+
 void io_start(void)
 {
     owner = getpid();
     io_enabled = true;
     notebook_fact(FACT_OF_RUN, FACT_POSIX_IO, "yes");
-}
-
-void io_finish(void)
-{
-    for (int number = 0; number < descriptors_end; number++) settle(number);
-    io_enabled = false;
 }

@@ -75,8 +75,8 @@ void io_end_path(struct io io, struct io_call call, int folder, const char *path
 
 /* Records the bytes that have only been through a descriptor's stdio buffer, before it is closed. */
 void io_settle(int number);
+void io_settle_all(void);
 
 void io_start(void);
-void io_finish(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "watched.h"
 
+#include "clerk.h"
 #include "interpose.h"
 #include "recorder.h"
 #include "recording.h"
@@ -22,12 +23,15 @@ THREAD_LOCAL struct watched_self watched_self;
 struct watched *watched_threads;
 static pthread_key_t end_key;
 static bool has_end_key;
+static unsigned living; /* threads that are listed, or about to be */
 
-static void end_thread(void *unused)
+static unsigned count_living(int change)
 {
-    (void)unused;
-    struct watched *thread = watched_self.thread;
-    if (!thread) return;
+    return __atomic_add_fetch(&living, change, __ATOMIC_RELAXED);
+}
+
+static void unlist_thread(struct watched *thread)
+{
     LOCKED;
     watched_self.thread = NULL;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -37,8 +41,18 @@ static void end_thread(void *unused)
     free(thread);
 }
 
+static void end_thread(void *unused)
+{
+    (void)unused;
+    if (!watched_self.thread) return;
+    unlist_thread(watched_self.thread);
+    /* If main has left by pthread_exit, the process ends with its last thread. */
+    if (!count_living(-1)) clerk_stop();
+}
+
 static void forget_threads(void)
 {
+    living = 0;
     guard_after_fork();
     watched_threads = watched_self.thread = NULL;
 }
@@ -66,6 +80,7 @@ static void list_thread(uintptr_t routine)
     pthread_setspecific(end_key, thread);
     if (thread->next) thread->next->link = &thread->next;
     watched_threads = watched_self.thread = thread;
+    count_living(1);
     signals_begin_thread();
     sampler_begin_thread(thread);
 }
@@ -88,6 +103,7 @@ static void *begin_thread(void *given)
     watched_self.is_helper = birth.is_helper;
     signals_seem_blocked = birth.signal_seems_blocked;
     list_thread((uintptr_t)birth.routine);
+    count_living(-1);
     return birth.routine(birth.argument);
 }
 
@@ -100,7 +116,9 @@ INTERPOSE(int, pthread_create,
     bool is_helper = watched_self.is_helper || guard_depth || (slot && slot->in_call);
     *birth = (struct birth){routine, argument, is_helper, signals_seem_blocked};
     watched_adopt();
+    count_living(1);
     int cause = REAL(pthread_create)(thread, attributes, begin_thread, birth);
+    if (cause) count_living(-1);
     if (cause) free(birth);
     return cause;
 }
