@@ -10,10 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* About ten seconds of work each; docs/reports.md states them. */
+/* About ten seconds of work each, on the one core that a rank is bound to; docs/reports.md states them. */
 enum {
-    AUTOMATIC_REPLAY_ROWS = 50 * 1000 * 1000,
-    AUTOMATIC_TOTALS_ROWS = 300 * 1000 * 1000,
+    AUTOMATIC_REPLAY_ROWS = 40 * 1000 * 1000,
+    RANKS_THAT_HALVE_REPLAY = 4000, /* its state outgrows the caches */
+    AUTOMATIC_TOTALS_ROWS = 200 * 1000 * 1000,
     AUTOMATIC_FILES = 20 * 1000,
     AUTOMATIC_BYTES = 1 << 30
 };
@@ -186,8 +187,9 @@ int derive_summary(const char *directory, bool automatic)
         return EXIT_FAILURE;
     }
     uint64_t rows = automatic ? rows_of(recording) : 0;
-    int status = rows > AUTOMATIC_TOTALS_ROWS ? leave_for_later(directory)
-                                              : write_summary(recording, rows > AUTOMATIC_REPLAY_ROWS);
+    bool totals_only = rows + rows * recording->rank_count / RANKS_THAT_HALVE_REPLAY > AUTOMATIC_REPLAY_ROWS;
+    int status =
+        rows > AUTOMATIC_TOTALS_ROWS ? leave_for_later(directory) : write_summary(recording, totals_only);
     rankline_close(recording);
     return status;
 }

@@ -158,6 +158,10 @@ static void remark_on_selection(const struct report *report)
                phrase_format("Some calls were kept out of the trace. %s",
                              windowed ? "A window cannot count them, so their time appears as compute."
                                       : "The totals include them, but the waits do not."));
+    if (!report->analysis->diagnosis)
+        remark(writer, false,
+               phrase_format("This has the totals alone. For findings, waits and the timeline, run `rankline "
+                             "summarise` on the recording."));
     if (reset) remark(writer, false, phrase_format("The totals count from the last MPI_Pcontrol(2)."));
 }
 
