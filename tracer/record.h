@@ -24,7 +24,7 @@ struct record {
 /* A rankline_operation in the making. Compilers keep a struct with unions in memory, where writing its fields
  * and then copying it stalls the processor for longer than the rest of a call takes. */
 struct operation {
-    uint8_t kind, flags, variant, size_class;
+    uint32_t kind, flags, variant, size_class; /* wide, since a byte that is spilled comes back slowly too */
     uint32_t object;
     int32_t peer;
     uint32_t request, ordinal;

@@ -23,6 +23,9 @@ enum column {
 
 enum {
     FIELD_COUNT = COLUMN_SHARED_GAPS - COLUMN_FIRST_FIELD,
+    /* The last two fields have a second bit each: off by as much as the last time that field was. */
+    FIRST_WIDE_FIELD = 4,
+    REPEAT_SHIFT = 2,
     ROW_OTHER_SITE = 1,  /* not the site that followed last time: its place, and its number if it is new */
     ROW_OTHER_SHAPE = 2, /* not the flags and operation count that the site had last time */
     ROW_LIMIT = CHUNK_BYTES / sizeof(struct rankline_call),

@@ -13,7 +13,7 @@ struct decoder {
     ARRAY(struct column_reader) columns;
     const uint8_t *extras;
     uint64_t extra_bits, extra_bits_end;
-    uint64_t now, end;
+    uint64_t now, end, differences[FIELD_COUNT];
     uint32_t tick, rows_left, previous, latest[2];
     bool malformed;
 };
@@ -88,6 +88,7 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
     decoder->extras = content;
     decoder->extra_bits_end = 8 * extra_size;
     decoder->extra_bits = decoder->previous = decoder->latest[0] = decoder->latest[1] = 0;
+    memset(decoder->differences, 0, sizeof decoder->differences);
     decoder->now = header->start;
     decoder->end = header->end;
     decoder->rows_left = header->row_count;
@@ -116,9 +117,10 @@ static inline uint64_t take_time(struct decoder *decoder, struct column_reader *
 
 static inline uint64_t take_field(struct decoder *decoder, unsigned changed, unsigned field)
 {
-    if (!(changed >> field & 1)) return 0;
+    if (!(changed >> field & 1))
+        return field >= FIRST_WIDE_FIELD && changed >> (field + REPEAT_SHIFT) & 1 ? decoder->differences[field] : 0;
     uint64_t folded = take_varint(decoder, &decoder->columns.items[COLUMN_FIRST_FIELD + field]);
-    return folded >> 1 ^ (0 - (folded & 1));
+    return decoder->differences[field] = folded >> 1 ^ (0 - (folded & 1));
 }
 
 static inline void take_operation(struct decoder *decoder, struct rankline_operation *guess,

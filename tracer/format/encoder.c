@@ -13,7 +13,7 @@ struct encoder {
     ARRAY(uint16_t) place_of_site;
     struct bytes frame;
     uint8_t *ends[COLUMN_LIMIT]; /* how far each column is filled; for durations, as far as for gaps */
-    uint64_t extra_bits;
+    uint64_t extra_bits, differences[FIELD_COUNT];
     uint8_t control[ROW_LIMIT];
     uint8_t rows[ROW_LIMIT * 3 * 5];
     uint8_t fields[FIELD_COUNT][OPERATION_LIMIT * VARINT_LIMIT + 64];
@@ -59,6 +59,10 @@ static inline uint64_t word_at(const void *bytes, size_t index)
 static inline unsigned put_field(struct encoder *encoder, unsigned field, int64_t difference)
 {
     if (!difference) return 0;
+    if (field >= FIRST_WIDE_FIELD) {
+        if (encoder->differences[field] == (uint64_t)difference) return 1U << (field + REPEAT_SHIFT);
+        encoder->differences[field] = difference;
+    }
     uint8_t **end = &encoder->ends[COLUMN_FIRST_FIELD + field];
     uint64_t folded = (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63);
     if (folded < 1U << 14) {
@@ -210,7 +214,7 @@ static bool compress(struct encoder *encoder, const struct piece *columns, size_
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, repeats ? 1 : -10000);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, 1);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, repeats ? 12 : 6);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, repeats ? 5 : 7);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
     ZSTD_outBuffer output = {frame->items, frame->capacity, frame->count};
     for (size_t column = 0, left = total; column < count; column++) {
         ZSTD_inBuffer input = {columns[column].bytes, columns[column].size, 0};
@@ -239,6 +243,7 @@ struct piece encoder_encode(struct encoder *encoder, struct frame_header header,
     for (size_t column = 0; column < COLUMN_LIMIT; column++)
         encoder->ends[column] = column_start(encoder, column);
     encoder->extra_bits = encoder->extras[0] = 0;
+    memset(encoder->differences, 0, sizeof encoder->differences);
     header.start = rows.size ? ((const struct rankline_call *)rows.bytes)->start : 0;
     if (!guesses_reset(&encoder->guesses) || !put_rows(encoder, &header, rows, tick)) return failure;
 
