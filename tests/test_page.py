@@ -175,7 +175,7 @@ def test_the_flame_graph_widens_what_is_clicked(browser, tmp_path):
     assert width == pytest.approx(whole / 4, abs=1)
     assert browser.hover(x + 9, y + 9) == "solve With what it calls 100 ms, 25.0% In itself 100 ms, 25.0%"
     browser("mouse.click", x + 9, y + 9)
-    assert browser.text(".flame").split() == ["All", "samples", "main", "solve"]
+    assert browser.text(".flame").splitlines()[1:] == ["main", "solve"]
 
 
 def test_a_program_without_mpi(browser, tmp_path):

@@ -19,11 +19,12 @@ import { onHover } from "./tooltip.js";
 
 const FLAME_ROW = 21;
 const NARROWEST_BOX = 0.002;
+const NARROWEST_NAMED = 0.04;
 
 /** @param {Rows} rows Each after its parent. */
 function flameTree(rows) {
     /** @type {FlameNode} */
-    const root = { name: "All samples", total: 0, self: 0, children: [] };
+    const root = { name: "All of the program's code", total: 0, self: 0, children: [] };
     /** @type {Map<number, FlameNode>} */
     const nodes = new Map();
     for (const row of rows) {
@@ -69,7 +70,8 @@ export function flameGraph(rows) {
                 draw();
                 /** @type {HTMLElement} */ (graph.children[depth]).focus();
             };
-            const box = button(node.name, widen, { class: /^P?MPI_/.test(node.name) ? "mpi" : "compute" });
+            const kind = /^P?MPI_/.test(node.name) ? "mpi" : "compute";
+            const box = button(width > NARROWEST_NAMED && node.name, widen, { class: kind, "aria-label": node.name });
             Object.assign(box.style, {
                 left: `${100 * left}%`,
                 width: `${100 * width}%`,

@@ -170,8 +170,8 @@ function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources
 }
 
 /** @param {Page} page */
-function efficiencyPanel({ report: { efficiency } }) {
-    if (!efficiency) return false;
+function efficiencyPanel({ report: { efficiency, run } }) {
+    if (!efficiency || run.ranks < 2) return false;
     /** @type {(key: string, name: string, meaning: string) => HTMLElement | undefined} */
     const ratio = (key, name, meaning) => shareRow(name, efficiency[key], meaning);
     const factors = (/** @type {(HTMLElement | undefined)[]} */ ...rows) =>

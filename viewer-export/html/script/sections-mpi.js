@@ -29,6 +29,18 @@ export function siteColumns() {
     ];
 }
 
+/**
+ * The columns that say how a time is spread over the ranks, if there are several.
+ * @param {Page} page
+ */
+export function spreadColumns({ report: { run } }) {
+    const columns = [
+        column("Mean rank", "rank_mean_s", "time", { help: "A rank's time here, on average" }),
+        column("Slowest rank", "rank_max_s", "time", { help: "The longest that any rank spent here" }),
+    ];
+    return run.counted_ranks > 1 ? columns : [];
+}
+
 /** @param {Row} row */
 function activityName(row) {
     const site = (/** @type {string} */ prefix) => {
@@ -278,8 +290,7 @@ export function callsSection(page) {
         column("Time", "time_s", "time"),
         column("Of MPI time", "mpi_share", "share", { bar: "mpi" }),
         column("Calls", "calls", "count"),
-        column("Mean rank", "rank_mean_s", "time", { help: "A rank's time here, on average" }),
-        column("Slowest rank", "rank_max_s", "time", { help: "The longest that any rank spent here" }),
+        ...spreadColumns(page),
         column("Sent", "sent_bytes", "bytes"),
         column("Failed polls", "failed_polls", "count"),
     ];

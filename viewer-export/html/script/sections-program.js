@@ -3,6 +3,7 @@
 import { element, note, panel, section, sideBySide } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { capitalised } from "./format.js";
+import { spreadColumns } from "./sections-mpi.js";
 import { lineOf, sourceOf } from "./source.js";
 import { column, dataTable, factList, shareRow } from "./table.js";
 
@@ -10,7 +11,8 @@ import { column, dataTable, factList, shareRow } from "./table.js";
 /** @import { Row, Rows } from "./unpack.js" */
 
 /** @param {Page} page */
-function regionTable({ report: { regions, region_efficiency } }) {
+function regionTable(page) {
+    const { regions, region_efficiency } = page.report;
     const byNumber = new Map(regions?.map((row) => [row.region, row]));
     const efficiency = new Map(region_efficiency?.map((row) => [row.region, row]));
     /** @type {(row: Row, depth: number) => string} */
@@ -25,8 +27,7 @@ function regionTable({ report: { regions, region_efficiency } }) {
         column("In MPI", "mpi_share", "share"),
         column("Load balance", (row) => efficiency.get(row.region)?.load_balance, "share"),
         column("Visits", "calls", "count"),
-        column("Mean rank", "rank_mean_s", "time"),
-        column("Slowest rank", "rank_max_s", "time"),
+        ...spreadColumns(page),
     ]);
 }
 
@@ -34,17 +35,16 @@ function regionTable({ report: { regions, region_efficiency } }) {
  * @param {Page} page
  * @param {Rows | undefined} rows
  */
-function hotTable({ report, sources }, rows) {
-    const spread = [column("Mean rank", "rank_mean_s", "time"), column("Slowest rank", "rank_max_s", "time")];
+function hotTable(page, rows) {
     const columns = [
         column("Function", "function", "prose"),
         column("Line", (row) => lineOf(row), "text", { full: (row) => row.file }),
         column("CPU time", "self_s", "time"),
         column("Share", "share", "share", { bar: "plain" }),
         column("With what it calls", "total_s", "time"),
-        ...(report.run.counted_ranks > 1 ? spread : []),
+        ...spreadColumns(page),
     ];
-    return dataTable(rows, columns, (row) => sourceOf(sources, row));
+    return dataTable(rows, columns, (row) => sourceOf(page.sources, row));
 }
 
 /** @param {Page} page */

@@ -106,7 +106,10 @@ function drawCalls(context, view) {
             const [left, right] = [view.x(Math.max(start, view.from)), view.x(Math.min(end, view.to))];
             if (right - left < 8) return;
             context.fillStyle = paper;
-            context.fillRect(Math.round(view.x(start)) - 0.5, Math.round(view.y(lane)), 0.5, height);
+            const touches =
+                calls.lane[at - 1] === lane && view.x(start) - view.x(calls.start[at - 1] + calls.length[at - 1]) < 1;
+            if (touches && view.x(start) - view.x(calls.start[at - 1]) > 4)
+                context.fillRect(Math.round(view.x(start)) - 0.5, Math.round(view.y(lane)), 0.5, height);
             const { name, layer } = sites[calls.site[at]];
             const label = calls.unfinished[at]
                 ? `${name}, never returned`

@@ -37,7 +37,7 @@ export class TimelineView {
         this.overall = { top: 38, height: this.laneTotal > 1 ? 44 : 0 };
         const below = this.overall.top + this.overall.height + (this.overall.height ? 12 : 0);
         this.body = { top: below, height: Math.min(TALLEST_BODY, this.laneTotal * TALLEST_LANE) };
-        this.memory = { top: below + this.body.height + 12, height: timeline.memory.mean.length ? 48 : 0 };
+        this.memory = { top: below + this.body.height + 12, height: timeline.memory.mean.length ? 36 : 0 };
         this.height = this.memory.top + this.memory.height;
     }
 
