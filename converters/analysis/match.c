@@ -81,6 +81,16 @@ static bool is_pattern(struct envelope envelope)
     return envelope.sender == RANKLINE_PEER_ANY || envelope.tag == RANKLINE_TAG_ANY;
 }
 
+/* Ranks that pause equally often do so at the same places in the program, though not at the same time. What
+ * is sent after a pause is then received after it too. */
+static bool follows_gap(const struct replay *replay, const struct side *send, size_t gap)
+{
+    size_t pauses = replay->recording->ranks[send->sender].pause_count;
+    return send->gaps_passed > gap && replay->recording->ranks[send->receiver].pause_count == pauses &&
+           replay->mailboxes[send->sender].gaps.count == pauses &&
+           replay->mailboxes[send->receiver].gaps.count == pauses;
+}
+
 static bool can_be_received(const struct replay *replay, const struct side *send)
 {
     if (send->receiver >= replay->recording->rank_count) return false;
@@ -89,7 +99,8 @@ static bool can_be_received(const struct replay *replay, const struct side *send
     uint64_t shift = replay->hosts[mailbox->host].shift;
     for (size_t at = mailbox->next_gap; at < mailbox->gaps.count; at++) {
         if (send->stamp.time < mailbox->gaps.items[at].start + shift) break;
-        if (send->stamp.time < mailbox->gaps.items[at].end + shift) return false;
+        if (send->stamp.time < mailbox->gaps.items[at].end + shift && !follows_gap(replay, send, at))
+            return false;
     }
     return mailbox->open_lanes;
 }
@@ -265,7 +276,9 @@ void match_flush(struct replay *replay, uint32_t rank, uint64_t time)
     ARRAY_EACH(envelope, &envelopes) {
         for (const struct channel *channel; (channel = table_find(&mailbox->channels, envelope));) {
             struct side *side = channel->receives.first ? channel->receives.first : channel->sends.first;
-            if (side->sends && side->stamp.time >= time) break;
+            if (side->sends && time != UINT64_MAX &&
+                (side->stamp.time >= time || follows_gap(replay, side, mailbox->next_gap - 1)))
+                break;
             drop(replay, side);
         }
     }

@@ -67,6 +67,7 @@ static struct side *new_side(struct replay *replay, const struct lane *lane, uin
     side->sender = sender;
     side->tag = operation->tag;
     side->receiver = sends ? (uint32_t)operation->peer : lane->event.rank;
+    side->gaps_passed = (uint32_t)lane->mailbox->next_gap;
     side->operation = at;
     side->index = lane->event.index;
     side->bytes = operation->bytes;

@@ -21,6 +21,7 @@ struct side {
     struct envelope envelope; /* of the channel that it is in, or will be put in */
     int32_t sender, tag;      /* the real ones, once `decided` */
     uint32_t receiver, operation;
+    uint32_t gaps_passed; /* by its rank */
     uint64_t index, bytes;
     uint64_t order; /* among all sides, by posting; 0 if its post is not in the trace */
     uint64_t identity;

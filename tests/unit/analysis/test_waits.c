@@ -254,6 +254,17 @@ TEST(messages_in_flight_at_a_pause_do_not_shift_later_waits)
     }
 }
 
+TEST(a_rank_that_resumes_first_sends_to_one_that_is_still_paused)
+{
+    struct scene scene = scene_begin(2);
+    builder_pause(scene.builder, 0, 10 * US, 100 * US);
+    builder_pause(scene.builder, 1, 12 * US, 150 * US);
+    send_to(&scene, 0, 1, 110, 111);
+    receive_from(&scene, 1, 0, 151, 152);
+    CU_ASSERT_EQUAL(scene_diagnose(&scene, NULL)->counts.messages, 1);
+    scene_end(&scene);
+}
+
 TEST(messages_in_flight_at_a_window_do_not_shift_later_waits)
 {
     struct scene scene = scene_begin(2);
