@@ -60,6 +60,6 @@ def test_hot_functions_of_lammps_agree_with_perf(default_mpi, tmp_path):
     ours = {hot["function"]: hot["self_s"] for hot in report(tmp_path / "run")["hotspots"]}
     top = sorted(theirs, key=theirs.get, reverse=True)[:5]
     assert max(ours, key=ours.get) == top[0]
-    shares = [[found.get(name, 0) / sum(found.get(name, 0) for name in top) for name in top] for found in (ours, theirs)]
+    shares = [[found.get(name, 0) / sum(found.get(key, 0) for key in top) for name in top] for found in (ours, theirs)]
     print(*zip(top, *shares), sep="\n")
     assert shares[0] == pytest.approx(shares[1], abs=0.05)
