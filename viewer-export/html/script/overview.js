@@ -154,11 +154,12 @@ function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources
                   note(`${formatShare(finding.gain_s / run.wall_s)} of the run`),
               ]
             : [element("b", {}, "Warning")];
+        const culprit = hotspots?.find((row) => row.function === finding.hot_function);
         const story = [
             element("strong", {}, finding.title),
             note(finding.evidence),
             element("p", {}, finding.remedy),
-            foldedSource(sources, finding),
+            (culprit && foldedSource(sources, culprit)) || foldedSource(sources, finding),
         ];
         return element("li", {}, element("div", { class: "gain" }, ...gain), element("div", {}, ...story));
     });
