@@ -5,7 +5,7 @@
 #include <time.h>
 
 /* Shares of the run below this are not worth a sentence. */
-static const double NOTABLE = 0.01;
+static const double NOTABLE = 0.01, STARVED = 0.1;
 
 static struct phrase start_in_utc(const struct rankline_recording *recording)
 {
@@ -183,6 +183,14 @@ static void remark_on_time(const struct report *report)
                phrase_format("Calls that had not returned make up %s of the MPI time, and are not in the "
                              "tables of functions and call sites.",
                              phrase_percent(share_of((double)time->unfinished, (double)time->mpi)).text));
+    const struct threading *threading = &report->analysis->resources.threading;
+    double queued = share_of(threading->queued, report->totals->app.mean + (double)time->paused / ranks);
+    if (queued >= STARVED)
+        remark(writer, false,
+               phrase_format("A mean rank was ready to run but had no core for %s of the time%s, which "
+                             "inflates the times here.",
+                             phrase_percent(queued < 1 ? queued : 1).text,
+                             threading->placement.fault ? "" : ", probably because of other processes"));
     if (time->other_threads_mpi)
         remark(
             writer, false,

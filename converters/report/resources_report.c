@@ -11,11 +11,12 @@ static const char *run_fact(const struct report *report, const char *key)
     return rankline_find_fact(report->recording->facts, report->recording->fact_count, key);
 }
 
-/* Text leaves out what has under a hundredth of the samples, but for the first row. */
+/* Text leaves out what has under a hundredth of the listed samples, but for the first row. */
 static bool is_negligible(const struct report *report, size_t row, uint64_t time)
 {
+    const struct hotspots *hotspots = &report->analysis->resources.hotspots;
     return row && writer_format(report->writer) == OUTPUT_TEXT && !report->options->table &&
-           time < report->analysis->resources.hotspots.time / 100;
+           time < (hotspots->time - hotspots->by_kind.of[SAMPLED_MPI]) / 100;
 }
 
 static void write_hot_functions(const struct report *report, const struct hotspots *hotspots)
