@@ -298,6 +298,15 @@ static void leave(void *context, const struct replay_event *event)
     thread->last_end = end;
 }
 
+static void note_message(void *context, const struct replay_message *message)
+{
+    struct account *account = context;
+    const struct thread *thread = &account->threads[message->received->stream];
+    struct spot *spot = &account->spots.items[thread->spot];
+    spot->messages++;
+    spot->bytes += message->received->call->operations[message->operation].bytes;
+}
+
 static void close_thread(void *context, const struct replay_event *event)
 {
     struct account *account = context;
@@ -313,8 +322,12 @@ static void close_thread(void *context, const struct replay_event *event)
 
 struct replay_observer account_observer(struct account *account)
 {
-    return (struct replay_observer){
-        .context = account, .enter = enter, .leave = leave, .close = close_thread, .roughly_in_order = true};
+    return (struct replay_observer){.context = account,
+                                    .enter = enter,
+                                    .message = note_message,
+                                    .leave = leave,
+                                    .close = close_thread,
+                                    .roughly_in_order = true};
 }
 
 static void find_span(struct account *account)

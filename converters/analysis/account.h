@@ -17,7 +17,8 @@ struct charges {
 struct spot {
     uint32_t rank, site;
     struct wait_split split;
-    struct charges charges; /* for its transfer time */
+    struct charges charges;   /* for its transfer time */
+    uint64_t messages, bytes; /* that it received */
 };
 
 /* The `to_site` of time that is the tracer's or is not in the trace. */

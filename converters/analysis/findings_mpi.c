@@ -31,7 +31,8 @@ enum group {
 
 struct cost {
     uint64_t time;
-    uint64_t most, sum; /* of the ranks' own time at the site, waiting left out where it is known */
+    uint64_t most, sum;       /* of the ranks' own time at the site, waiting left out where it is known */
+    uint64_t messages, bytes; /* that its calls completed, if there is a trace */
 };
 
 /* The sites of one group. */
@@ -48,6 +49,8 @@ static void cost_from_trace(const struct account *account, struct cost *costs)
         cost->time += spot->charges.on_path;
         cost->most = later(cost->most, spot->split.transfer);
         cost->sum += spot->split.transfer;
+        cost->messages += spot->messages;
+        cost->bytes += spot->bytes;
     }
 }
 
@@ -63,7 +66,8 @@ static void cost_from_totals(const struct evidence *evidence, struct cost *costs
         const struct spread *time = &site->spreads[MEASURE_TIME];
         if (!site->in_app_time) continue;
         claimed += time->minimum;
-        costs[site->site] = (struct cost){time->minimum, time->maximum, time->minimum * time->ranks};
+        costs[site->site] =
+            (struct cost){.time = time->minimum, .most = time->maximum, .sum = time->minimum * time->ranks};
     }
     double scale =
         share_of((double)earlier(beyond(busiest->mpi, busiest->unfinished), claimed), (double)claimed);
@@ -76,12 +80,14 @@ static uint64_t calls_of(const struct site_totals *site)
     return later(site->measures[MEASURE_TIME].count, 1);
 }
 
-static bool messages_are_small(const struct totals *totals)
+/* Totals count bytes at the site that posted them, so a wait may have only the run's mean to go by. */
+static uint64_t mean_size(const struct totals *totals, const struct site_totals *site,
+                          const struct cost *cost)
 {
-    uint64_t small = 0;
-    for (unsigned size = 0; size_class_lowest(size) <= SMALL_BYTES; size++)
-        small += totals->message_sizes[size].count;
-    return totals->messages >= MANY_CALLS && small >= totals->messages / 10 * 9;
+    uint64_t bytes = later(site->sent_bytes, site->received_bytes);
+    if (cost->messages) return cost->bytes / cost->messages;
+    if (site->messages.count) return site->messages.sum / site->messages.count;
+    return bytes ? bytes / calls_of(site) : totals->message_bytes / later(totals->messages, 1);
 }
 
 static enum group group_of(const struct evidence *evidence, const struct site_totals *site,
@@ -89,9 +95,9 @@ static enum group group_of(const struct evidence *evidence, const struct site_to
 {
     const struct rankline_recording *recording = evidence->recording;
     enum rankline_role role = recording->functions[recording->sites[site->site].function].role;
-    uint64_t calls = calls_of(site), bytes = later(site->sent_bytes, site->received_bytes);
+    uint64_t calls = calls_of(site);
     bool quick = cost->sum / calls <= SLOWEST_SMALL_CALL_NS;
-    bool small = quick && bytes / calls < 2 * SMALL_BYTES;
+    bool small = quick && mean_size(evidence->totals, site, cost) < 2 * SMALL_BYTES;
     if (site->failed_polls >= MANY_CALLS &&
         site->failed_polls >= FAILURES_PER_SUCCESS * beyond(calls, site->failed_polls))
         return GROUP_POLLING;
@@ -102,8 +108,6 @@ static enum group group_of(const struct evidence *evidence, const struct site_to
     case RANKLINE_ROLE_WAIT:
     case RANKLINE_ROLE_POLL:
         if ((double)cost->time >= SERIAL * (double)cost->most) return GROUP_CHAIN;
-        /* Bytes count at the site that posted them, so a wait has none to go by. */
-        if (!bytes) small = small && messages_are_small(evidence->totals);
         return small && evidence->totals->messages >= MANY_CALLS ? GROUP_MESSAGES : GROUP_TRANSFER;
     case RANKLINE_ROLE_ONE_TO_ALL:
     case RANKLINE_ROLE_ALL_TO_ONE:
@@ -232,7 +236,8 @@ static struct finding of_transfer(const struct evidence *evidence, const struct 
 {
     bool large = (double)pool->time >= SMALLEST_TRANSFER * (double)evidence->diagnosis->findings.run_time;
     const struct site_totals *top = pool->top;
-    uint64_t bytes = later(top->sent_bytes, top->received_bytes), calls = calls_of(top);
+    uint64_t bytes = later(later(top->sent_bytes, top->received_bytes), pool->top_cost.bytes),
+             calls = calls_of(top);
     struct phrase size = phrase_format(" for %s", phrase_bytes((double)bytes / (double)calls).text);
     return (struct finding){
         .kind = "transfer",

@@ -153,7 +153,8 @@ static struct phrase short_where(const struct evidence *evidence, const struct f
 {
     if (!finding->sample_site) return where(evidence, finding);
     return phrase_format(
-        "in %s", phrase_symbol(evidence->recording->sites[finding->sample_site].frames->outer_function).text);
+        "in the function %s",
+        phrase_symbol(evidence->recording->sites[finding->sample_site].frames->outer_function).text);
 }
 
 static void word_imbalance(const struct evidence *evidence, const struct workload *workload,
