@@ -33,7 +33,7 @@ static void close_lane(struct replay *replay, struct lane *lane)
     lane->event.stamp = (struct replay_stamp){.time = end + shift, .stream = lane->event.stream};
     lane->event.untraced = untraced_until(lane, end, shift);
     NOTIFY(replay, close, &lane->event);
-    rankline_cursor_close(lane->cursor);
+    ahead_cursor_close(lane->cursor);
     lane->cursor = NULL;
     array_free(&lane->subjects);
     bool calls = recording->streams[lane->event.stream].kind == RANKLINE_STREAM_CALLS;
@@ -47,7 +47,7 @@ static inline bool advance(struct replay *replay, struct lane *lane)
     if (lane->own)
         ahead_advance(replay, lane);
     else
-        lane->call = rankline_cursor_next(lane->cursor);
+        lane->call = ahead_cursor_next(lane->cursor);
     lane->phase = LANE_ENTERING;
     if (!lane->call) close_lane(replay, lane);
     return lane->call;
@@ -145,7 +145,7 @@ static bool take_turn(struct replay *replay, struct lane *lane, bool due)
             lane->early = true;
         }
         if (lane->phase != LANE_UNOPENED && !leave(replay, lane)) return lane->early;
-        if (!lane->cursor) lane->cursor = must(rankline_cursor_open(replay->recording, lane->event.stream));
+        if (!lane->cursor) lane->cursor = ahead_cursor_open(replay->read_ahead, lane->event.stream);
         if (!advance(replay, lane)) return false;
         lane->key = key_of(lane->call->start, LANE_ENTERING);
         calls++;
@@ -200,6 +200,7 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
     struct replay replay = {.recording = recording,
                             .observers = observer_count ? observers : &nobody,
                             .observer_count = observer_count};
+    replay.read_ahead = read_ahead_start(recording);
     replay_prepare(&replay);
     window_prepare(&replay);
     progress_begin("Matching messages", replay.rows);
@@ -207,6 +208,7 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
     progress_end();
     collective_finish(&replay);
     replay_free(&replay);
+    read_ahead_stop(replay.read_ahead);
     replay.counts.clock_uncertainty = later(replay.counts.clock_uncertainty, replay.counts.largest_repair);
     return replay.counts;
 }

@@ -28,7 +28,7 @@ void ahead_advance(struct replay *replay, struct lane *lane)
         lane->ahead_count--;
         lane->call = lane->own->call;
     } else {
-        lane->call = lane->drained ? NULL : rankline_cursor_next(lane->cursor);
+        lane->call = lane->drained ? NULL : ahead_cursor_next(lane->cursor);
     }
 }
 
@@ -36,12 +36,12 @@ static struct read_ahead *read_one_more(struct replay *replay, struct lane *lane
 {
     size_t limit = AHEAD_CALLS + AHEAD_CALLS_PER_REQUEST * lane->mailbox->requests.count;
     if (lane->drained || lane->ahead_count >= limit || replay->ahead_bytes >= AHEAD_BYTES) return NULL;
-    if (!lane->cursor) lane->cursor = must(rankline_cursor_open(replay->recording, lane->event.stream));
+    if (!lane->cursor) lane->cursor = ahead_cursor_open(replay->read_ahead, lane->event.stream);
     if (!lane->own) {
         lane->own = copy_call(replay, lane->call);
         lane->event.call = lane->call = lane->own->call;
     }
-    const struct rankline_call *call = rankline_cursor_next(lane->cursor);
+    const struct rankline_call *call = ahead_cursor_next(lane->cursor);
     lane->drained = !call;
     if (!call) return NULL;
     struct read_ahead *copy = copy_call(replay, call);

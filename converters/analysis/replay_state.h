@@ -4,6 +4,7 @@
 #define REPLAY_STATE_H
 
 #include "array.h"
+#include "read_ahead.h"
 #include "replay_times.h"
 #include "table.h"
 
@@ -127,7 +128,7 @@ struct lane {
     bool follows_up; /* its call has operations to see to at its end */
     bool leaving;    /* that has begun */
     struct mailbox *mailbox;
-    struct rankline_cursor *cursor;
+    struct ahead_cursor *cursor;
     uint64_t read_end; /* call->end as it was read */
     ARRAY(struct subject) subjects;
 
@@ -163,6 +164,7 @@ struct replay {
     const struct rankline_recording *recording;
     const struct replay_observer *observers;
     size_t observer_count;
+    struct read_ahead *read_ahead;
     struct replay_counts counts;
     uint8_t *roles;      /* by site */
     int8_t *persistence; /* by site: rises when polls there go on until one succeeds, and falls when not */

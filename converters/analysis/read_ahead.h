@@ -1,0 +1,17 @@
+/* Cursors whose calls are decoded on a second core while the first works on earlier ones. Where that would
+ * not pay (one core, a short stream, very many streams) they are plain cursors. Use them from one thread. */
+#ifndef READ_AHEAD_H
+#define READ_AHEAD_H
+
+#include <rankline/reader.h>
+
+struct read_ahead *read_ahead_start(const struct rankline_recording *recording);
+/* Close its cursors first. */
+void read_ahead_stop(struct read_ahead *ahead);
+
+/* As rankline_cursor_open, _next and _close. */
+struct ahead_cursor *ahead_cursor_open(struct read_ahead *ahead, uint32_t stream);
+struct rankline_call *ahead_cursor_next(struct ahead_cursor *feed);
+void ahead_cursor_close(struct ahead_cursor *feed);
+
+#endif
