@@ -6,6 +6,7 @@ import pytest
 from harness import RANKLINE, check_otf2, rankline, report, run
 
 MIB = 1 << 20
+GDB = ["gdb", "-batch", "-return-child-result", "-ex", "run", "--args"]
 OLD_KERNEL = ["setarch", "--uname-2.6"]
 
 
@@ -103,7 +104,7 @@ def test_io_under_the_loaders_lock_does_not_deadlock(harmless, tmp_path):
     assert record(tmp_path, harmless, "reads_under_loader_lock", timeout=30)["run"]["complete"]
 
 
-@pytest.mark.parametrize("tool", [["gdb", "-batch", "-return-child-result", "-ex", "run", "--args"], ["valgrind", "-q"]])
+@pytest.mark.parametrize("tool", [GDB, ["valgrind", "-q"]])
 def test_under_a_debugger(default_mpi, tmp_path, tool):
     if not shutil.which(tool[0]):
         pytest.skip(f"no {tool[0]}")
@@ -194,3 +195,17 @@ def test_openmp_threads_and_serial_time(default_mpi, tmp_path):
     lines = rankline("dump", "--samples", tmp_path / "recording").stdout
     seconds = [lines.count(f"sample_{kind}\t") / 200 for kind in ["serial", "parallel", "worker"]]
     assert seconds == pytest.approx([0.2, 0.1, 0.2], abs=0.03)
+
+
+def test_energy_from_a_meter_that_wraps(tmp_path):
+    """The meters are files in a mount namespace of the test's own."""
+    if run(["unshare", "-rm", "true"], status=None).returncode:
+        pytest.skip("no user namespaces here")
+    for zone, name in [("0", "package-0"), ("0:0", "core"), ("0:1", "dram")]:
+        folder = tmp_path / "class" / "powercap" / f"intel-rapl:{zone}"
+        folder.mkdir(parents=True)
+        for file, text in [("name", name), ("energy_uj", 7000000), ("max_energy_range_uj", 9000000)]:
+            (folder / file).write_text(f"{text}\n")
+    before = ["unshare", "-rm", "sh", "-c", 'mount --bind class /sys/class && exec "$@"', "sh"]
+    script = "for meter in class/powercap/*/energy_uj; do echo 1000000 >$meter; done"
+    assert record(tmp_path, "bash", "-c", script, before=before)["energy"]["joules"] == pytest.approx(2 * 3)

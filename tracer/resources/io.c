@@ -4,10 +4,15 @@
 #include "record.h"
 #include "signals.h"
 #include "vocabulary.h"
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { ROOM_FOR_A_ROW = 4096 };
 
 bool io_enabled;
 static pid_t owner;
+/* In a page that the kernel clears in a child, however it was forked. NULL if the kernel cannot. */
+static bool *is_owner;
 
 bool io_can_record(void)
 {
@@ -28,17 +33,26 @@ static void add_row(struct io io, uint64_t end, struct io_call call, enum rankli
 }
 
 /* Returns the time, or 0 if the call cannot be recorded. */
-static uint64_t stop_clock(struct io io)
+static uint64_t stop_clock(struct io io, bool is_safe)
 {
     if (!io.start) return 0;
     uint64_t end = clock_now();
     watched_self.in_io = false;
-    return io_can_record() ? end : 0;
+    return is_safe || io_can_record() ? end : 0;
+}
+
+/* Whether the row takes only a few stores, and cannot be in the middle of another. */
+static bool needs_no_check(struct io_call call)
+{
+    struct record record;
+    return !signals_may_interrupt && is_owner && *is_owner && recording_is_open() &&
+           record_find(&record, call.function, call.caller) &&
+           (uint32_t)record.slot->commit < CHUNK_BYTES - ROOM_FOR_A_ROW;
 }
 
 bool io_end(struct io io, struct io_call call, enum rankline_io variant, uint64_t bytes)
 {
-    uint64_t end = stop_clock(io);
+    uint64_t end = stop_clock(io, needs_no_check(call));
     if (end) add_row(io, end, call, variant, bytes);
     return end;
 }
@@ -46,7 +60,7 @@ bool io_end(struct io io, struct io_call call, enum rankline_io variant, uint64_
 void io_end_open(struct io io, struct io_call call, int number)
 {
     descriptor_forget(number);
-    uint64_t end = stop_clock(io);
+    uint64_t end = stop_clock(io, false);
     if (!end) return;
     io.file = number < 0 ? descriptor_failures() : descriptor_identify(number);
     add_row(io, end, call, RANKLINE_IO_METADATA, 0);
@@ -54,7 +68,7 @@ void io_end_open(struct io io, struct io_call call, int number)
 
 void io_end_path(struct io io, struct io_call call, int folder, const char *path, bool succeeded)
 {
-    uint64_t end = stop_clock(io);
+    uint64_t end = stop_clock(io, false);
     if (!end) return;
     io.file = succeeded ? descriptor_identify_path(folder, path ? path : "") : descriptor_failures();
     add_row(io, end, call, RANKLINE_IO_METADATA, 0);
@@ -89,6 +103,10 @@ void io_settle_all(void)
 void io_start(void)
 {
     owner = getpid();
+#ifdef MADV_WIPEONFORK
+    bool *page = mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED && madvise(page, sizeof *page, MADV_WIPEONFORK) == 0) *(is_owner = page) = true;
+#endif
     io_enabled = true;
     notebook_fact(FACT_OF_RUN, FACT_POSIX_IO, "yes");
 }

@@ -104,6 +104,13 @@ static void publish(struct sampled *sampled)
     __atomic_store_n(&sampled->taken, sampled->taken + 1, __ATOMIC_RELEASE);
 }
 
+static bool is_our_code(uintptr_t instruction)
+{
+    extern const char library_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char code_end[] __asm__("etext") __attribute__((visibility("hidden")));
+    return instruction >= (uintptr_t)library_start && instruction < (uintptr_t)code_end;
+}
+
 static void take_sample(int number, siginfo_t *about, void *context)
 {
     (void)number;
@@ -113,6 +120,7 @@ static void take_sample(int number, siginfo_t *about, void *context)
     struct sample *sample = sampled ? begin_sample(sampled) : NULL;
     if (sample) {
         sample->frame_count = interrupted_stack(context, sample->frames, depth);
+        if (is_our_code(sample->frames[0])) sample->activity = TRACER;
         publish(sampled);
     }
     errno = saved_errno;

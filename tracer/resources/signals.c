@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 THREAD_LOCAL bool signals_seem_blocked;
+bool signals_may_interrupt;
 static bool reserved, lost, watching;
 static pid_t taker; /* the process whose handler is ours, else 0 */
 static struct sigaction programs_action;
@@ -87,11 +88,17 @@ INTERPOSE(int, sigaction, (int number, const struct sigaction *action, struct si
     return result;
 }
 
+static bool is_crash(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL || number == SIGABRT;
+}
+
 static void mark_handler(int number)
 {
     struct sigaction action;
-    if (!watching || number == OUR_SIGNAL || REAL(sigaction)(number, NULL, &action) != 0) return;
-    if (is_function(action.sa_handler) && sigaddset(&action.sa_mask, OUR_SIGNAL) == 0)
+    if (!watching || REAL(sigaction)(number, NULL, &action) != 0 || !is_function(action.sa_handler)) return;
+    if (!is_crash(number)) signals_may_interrupt = true;
+    if (number != OUR_SIGNAL && sigaddset(&action.sa_mask, OUR_SIGNAL) == 0)
         REAL(sigaction)(number, &action, NULL);
 }
 

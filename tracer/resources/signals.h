@@ -23,6 +23,8 @@ void signals_begin_thread(void);
 void signals_watch_handlers(void);
 /* Costs a system call. */
 bool signals_in_handler(void);
+/* Whether the program has ever had a handler for a signal other than those of a crash. */
+extern bool signals_may_interrupt __attribute__((visibility("hidden")));
 
 /* Installs `handler`, unless the program has one. If it installs one later, `on_loss` is called first, and
  * must stop all that sends the signal. */

@@ -14,7 +14,7 @@
 enum { UNNUMBERED = -1 };
 
 struct birth {
-    void *(*routine)(void *);
+    void (*routine)(void);
     void *argument;
     bool is_helper, signal_seems_blocked;
 };
@@ -96,7 +96,8 @@ uint32_t watched_number(struct watched *thread)
     return thread->number;
 }
 
-static void *begin_thread(void *given)
+/* On the new thread. */
+static struct birth take_birth(void *given)
 {
     struct birth birth = *(struct birth *)given;
     free(given);
@@ -104,24 +105,58 @@ static void *begin_thread(void *given)
     signals_seem_blocked = birth.signal_seems_blocked;
     list_thread((uintptr_t)birth.routine);
     count_living(-1);
-    return birth.routine(birth.argument);
+    return birth;
 }
 
-INTERPOSE(int, pthread_create,
-          (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument))
+/* On its creator. NULL if the thread is not to be listed. */
+static struct birth *give_birth(void (*routine)(void), void *argument)
 {
     struct birth *birth = recording_gate() == GATE_CLOSED ? NULL : malloc(sizeof *birth);
-    if (!birth) return REAL(pthread_create)(thread, attributes, routine, argument);
+    if (!birth) return NULL;
     const struct live_slot *slot = recorder_self->stream.slot;
     bool is_helper = watched_self.is_helper || guard_depth || (slot && slot->in_call);
     *birth = (struct birth){routine, argument, is_helper, signals_seem_blocked};
     watched_adopt();
     count_living(1);
-    int cause = REAL(pthread_create)(thread, attributes, begin_thread, birth);
-    if (cause) count_living(-1);
-    if (cause) free(birth);
-    return cause;
+    return birth;
 }
+
+static int undo_birth_if(int failure, struct birth *birth)
+{
+    if (!failure) return 0;
+    count_living(-1);
+    free(birth);
+    return failure;
+}
+
+static void *begin_thread(void *given)
+{
+    struct birth birth = take_birth(given);
+    return ((void *(*)(void *))birth.routine)(birth.argument);
+}
+
+INTERPOSE(int, pthread_create,
+          (pthread_t * thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument))
+{
+    struct birth *birth = give_birth((void (*)(void))routine, argument);
+    if (!birth) return REAL(pthread_create)(thread, attributes, routine, argument);
+    return undo_birth_if(REAL(pthread_create)(thread, attributes, begin_thread, birth), birth);
+}
+
+#if __GLIBC_PREREQ(2, 28)
+static int begin_c11_thread(void *given)
+{
+    struct birth birth = take_birth(given);
+    return ((int (*)(void *))birth.routine)(birth.argument);
+}
+
+INTERPOSE(int, thrd_create, (void *thread, int (*routine)(void *), void *argument))
+{
+    struct birth *birth = give_birth((void (*)(void))routine, argument);
+    if (!birth) return REAL(thrd_create)(thread, routine, argument);
+    return undo_birth_if(REAL(thrd_create)(thread, begin_c11_thread, birth), birth);
+}
+#endif
 
 int watched_start_unseen(pthread_t *thread, void *(*routine)(void *))
 {

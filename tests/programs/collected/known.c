@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <threads.h>
 #include <unistd.h>
 
 static pthread_barrier_t started;
@@ -22,10 +23,11 @@ static void *early_thread(void *unused)
     return unused;
 }
 
-static void *short_thread(void *unused)
+static int short_thread(void *unused)
 {
+    (void)unused;
     work(0.002);
-    return unused;
+    return 0;
 }
 
 __attribute__((noinline)) static void inner(double seconds)
@@ -55,9 +57,9 @@ WHOLE_CASE(threads)
 WHOLE_CASE(short_threads)
 {
     for (int i = 0; i < 200; i++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, short_thread, NULL);
-        pthread_join(thread, NULL);
+        thrd_t thread;
+        thrd_create(&thread, short_thread, NULL);
+        thrd_join(thread, NULL);
     }
 }
 
