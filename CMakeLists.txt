@@ -14,7 +14,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Libraries from Spack, conda or a module are found again without that environment.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-option(RANKLINE_TESTS "Build the tests and benchmarks" OFF)
+option(RANKLINE_TESTS "Build the tests, and the generator that the benchmarks use" OFF)
 option(RANKLINE_WERROR "Treat warnings as errors" OFF)
 option(RANKLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -34,10 +34,6 @@ include(pmpi/FindMpis.cmake)
 # it, so that an include against the layering fails to build.
 function(rankline_layer name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)
-  if(NOT sources)
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-    file(TOUCH ${sources})
-  endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -46,9 +42,7 @@ endfunction()
 foreach(folder tracer/support tracer/format tracer/settings tracer pmpi converters/reader converters/analysis
                converters/report viewer-export/shared viewer-export/otf2 viewer-export/perfetto viewer-export/html
                cli cli/packaging)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(RANKLINE_TESTS)
