@@ -1,7 +1,7 @@
 #include "clock.h"
 
+#include "clock_source.h"
 #include "digest.h"
-#include "process.h"
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -41,20 +41,12 @@ __attribute__((constructor(101))) static void take_first_anchor(void)
     clock_first_anchors[0] = read_anchor(true);
 }
 
-static bool kernel_trusts_cycles(void)
-{
-    char source[32];
-    read_short_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-                    sizeof source);
-    return clock_cycles() && (strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0);
-}
-
 void clock_start(bool allow_cycles)
 {
     enum { SHORTEST_BASELINE_NS = 500000 };
     struct note_anchor *first = &clock_first_anchors[0], *second = &clock_first_anchors[1];
     if (!first->monotonic_ns) take_first_anchor(); /* another library's constructor started MPI */
-    clock_uses_cycles = allow_cycles && kernel_trusts_cycles();
+    clock_uses_cycles = allow_cycles && clock_cycles() && kernel_trusts_cycles();
     if (!clock_uses_cycles) first->count = first->monotonic_ns;
     do *second = clock_anchor();
     while (second->monotonic_ns - first->monotonic_ns < SHORTEST_BASELINE_NS);

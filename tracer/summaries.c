@@ -49,10 +49,16 @@ static void run_command(const char *const *arguments)
     sigaddset(&child_signal, SIGCHLD);
     pthread_sigmask(SIG_BLOCK, &child_signal, &before);
     sigpending(&pending);
+    /* In its own session it can finish even if the launcher kills this rank, as it does when another fails.
+     */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
     pid_t child;
     int cause = environment.count
-                    ? posix_spawn(&child, command, NULL, NULL, (char **)arguments, environment.items)
+                    ? posix_spawn(&child, command, NULL, &attributes, (char **)arguments, environment.items)
                     : ENOMEM;
+    posix_spawnattr_destroy(&attributes);
     while (!cause && waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
     if (!sigismember(&pending, SIGCHLD)) sigtimedwait(&child_signal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
