@@ -44,6 +44,14 @@ export function note(...children) {
 }
 
 /**
+ * Something to type, which one click selects.
+ * @param {string} text
+ */
+export function command(text) {
+    return element("code", { class: "command" }, text);
+}
+
+/**
  * A part of the page, which the navigation lists. Absent if it has no content.
  * @param {string} id
  * @param {string} title

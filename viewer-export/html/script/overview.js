@@ -47,7 +47,7 @@ function foldedList(items, noun, shown = FIRST_ITEMS) {
     const rest = items.slice(shown);
     const summary = element("summary", {}, counted(rest.length, `more ${noun}`));
     return [
-        element("ul", {}, ...items.slice(0, shown)),
+        items.length > 0 && element("ul", {}, ...items.slice(0, shown)),
         rest.length > 0 && element("details", {}, summary, element("ul", {}, ...rest)),
     ];
 }
@@ -92,7 +92,7 @@ function gapsAlert({ report: { gaps } }) {
     if (!gaps?.length) return false;
     const items = gaps.map(({ ranks, from_s, text }) => {
         const who = ranks.length > 4 ? `Ranks ${ranks.slice(0, 4).join(", ")} and more` : `Rank ${ranks.join(", ")}`;
-        return element("li", {}, `${who}${from_s === undefined ? "" : `, from ${formatTime(from_s)}`}: ${text}`);
+        return element("li", {}, `${who}${from_s ? `, from ${formatTime(from_s)}` : ""}: ${text.replace(/\.?$/, ".")}`);
     });
     return element(
         "div",

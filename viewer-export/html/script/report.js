@@ -1,6 +1,7 @@
 // The report's sections, in order.
 
-import { element, note, section } from "./dom.js";
+import { command, note, section } from "./dom.js";
+import { commandLine } from "./format.js";
 import { overview, programName } from "./overview.js";
 import { callsSection, messagesSection, ranksSection, waitingSection } from "./sections-mpi.js";
 import { codeSection, filesSection, resourcesSection } from "./sections-program.js";
@@ -30,15 +31,19 @@ import { timelinePanel } from "./timeline.js";
 /** @param {Page} page */
 function timelineSection({ timeline, directory, report, status }) {
     if (timeline) return section("timeline", "Timeline", timelinePanel(timeline, directory, Boolean(status)));
-    if (report.run.mode !== "profile") return false;
-    const advice = note(
-        "This run kept totals only. To see each rank over time, and who waited for whom, run it again under ",
-        element("code", { class: "command" }, "rankline run"),
-        " or with ",
-        element("code", { class: "command" }, "RANKLINE_MODE=trace"),
-        ".",
-    );
-    return section("timeline", "Timeline", advice);
+    const advice =
+        report.run.mode === "profile"
+            ? note(
+                  "This run kept totals only. To see each rank over time, and who waited for whom, run it again with ",
+                  command("RANKLINE_MODE=trace"),
+                  ".",
+              )
+            : note(
+                  "This page was written from the totals alone. For the timeline and the waits, run ",
+                  command(commandLine(["rankline", "summarise", directory])),
+                  ".",
+              );
+    return report.run.app_s > 0 && section("timeline", "Timeline", advice);
 }
 
 /** @param {Page} page */

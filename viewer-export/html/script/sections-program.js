@@ -1,6 +1,6 @@
 // The sections on the program itself: its code, files and machine.
 
-import { element, note, panel, section, sideBySide } from "./dom.js";
+import { command, element, note, panel, section, sideBySide } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { capitalised } from "./format.js";
 import { spreadColumns } from "./sections-mpi.js";
@@ -66,11 +66,7 @@ export function codeSection(page) {
     const hint =
         hotspots?.length &&
         !flame &&
-        note(
-            "For a flame graph of the callers, record with ",
-            element("code", { class: "command" }, "RANKLINE_STACK_DEPTH=16"),
-            ".",
-        );
+        note("For a flame graph of the callers, record with ", command("RANKLINE_STACK_DEPTH=16"), ".");
     return section(
         "code",
         "Code",

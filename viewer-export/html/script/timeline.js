@@ -1,6 +1,6 @@
 // The timeline with its controls, and the words that say what it is showing.
 
-import { button, element, fill, freshContext, keyed, note, whenShown } from "./dom.js";
+import { button, command, element, fill, freshContext, keyed, note, whenShown } from "./dom.js";
 import { capitalised, commandLine, counted, formatTime } from "./format.js";
 import { laneName, summaryAt, unpackTimeline } from "./timeline-data.js";
 import { describePoint, siteName } from "./timeline-hover.js";
@@ -166,7 +166,7 @@ export function timelinePanel(packed, directory, stopped) {
     const stage = element("div", { class: "stage" }, canvas, frame);
     const status = element("p", { class: "showing" });
     const remarks = note();
-    const command = element("code", { class: "command" });
+    const exporting = command("");
     stage.style.minHeight = `${view.height}px`;
     let pending = 0;
     const draw = () => {
@@ -178,7 +178,7 @@ export function timelinePanel(packed, directory, stopped) {
         drawMarks(context, view);
         fill(status, ...detailShown(view), ...momentShown(view, control));
         fill(remarks, ...viewRemarks(view));
-        fill(command, windowCommand(view, directory));
+        fill(exporting, windowCommand(view, directory));
         performance.measure("timeline", { start });
     };
     const changed = () => (pending ||= requestAnimationFrame(draw));
@@ -202,6 +202,6 @@ export function timelinePanel(packed, directory, stopped) {
             "Drag to pan, double-click to zoom, Shift-drag to frame a part. After a click, the wheel or + and − zoom, " +
                 "[ and ] zoom the rows, the arrow keys pan, and 0 shows the whole run.",
         ),
-        note("Every call in this view, for Perfetto: ", command),
+        note("Every call in this view, for Perfetto: ", exporting),
     );
 }
