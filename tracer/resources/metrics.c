@@ -6,7 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { FIRST_OWN_DESCRIPTOR = 100 };
+/* Above those that programs name outright, and below 64, where the kernel would stop to grow its table. */
+enum { FIRST_OWN_DESCRIPTOR = 50 };
 
 static struct rankline_operation values[STREAM_SPARE_OPERATIONS];
 static size_t value_count;
