@@ -11,6 +11,7 @@
 #include "requests.h"
 #include "summaries.h"
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -109,8 +110,11 @@ static bool is_last_to_finish(void)
     if (!folder) return false;
     const struct dirent *entry;
     while ((entry = readdir(folder)) && !strstr(entry->d_name, ".live")) continue;
+    /* Ranks that finish together all see no live file, and the one that makes this mark counts as the last.
+     */
+    int mark = entry ? -1 : openat(dirfd(folder), "finished", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     closedir(folder);
-    return !entry;
+    return mark >= 0 && close(mark) == 0;
 }
 
 void world_finish(void)

@@ -9,7 +9,8 @@ from harness import BUILD, MPIS, ROOT, TESTS, Mpi, run
 
 PASSED_THROUGH = r"MPI_(T_\w+|Wtime|Wtick|Aint_\w+|\w+_(c2f|f2c|c2f08|f082c|f2f08|f082f|toint|fromint))"
 # These have the parameters of a call that communicates or makes a handle to follow, and do neither.
-LOCAL = r"MPI_(Pack|Unpack|Grequest_start|Comm_get_parent)(_c)?"
+# MPI_Request_get_status_* leave their requests to a later call, which records them.
+LOCAL = r"MPI_(Pack|Unpack|Grequest_start|Comm_get_parent|Request_get_status_\w+|\w+_iflush(_buffer)?)(_c)?"
 
 
 def declarations(mpi):

@@ -98,6 +98,12 @@ def test_no_finalize_loses_nothing(mpi, tmp_path, mode):
         assert check_otf2(tmp_path / "run")["calls"]["MPI_Sendrecv_replace"] == 4
 
 
+def test_ranks_that_never_talk_write_one_summary(mpi, tmp_path):
+    result = record_case(mpi, tmp_path / "run", mpi.compile("legal/lifetime.c"), "children", env={"RANKLINE_JOB": "7"})
+    assert result.stderr.count("summary.txt") == 1
+    check_summary(report(tmp_path / "run"), exchanges(2))
+
+
 def test_a_relative_folder_outlives_chdir(mpi, tmp_path):
     mpi.record("run", mpi.compile("legal/lifetime.c"), "changes_folder", cwd=tmp_path)
     check_summary(report(tmp_path / "run"), exchanges(2))

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from conformance import MODES, kill_job, place_of, running, wait_until
-from harness import RANKLINE, line_of, rankline, report, run
+from harness import RANKLINE, line_of, rankline, report, run, start
 
 SOURCE = "troubled/hangs.c"
 
@@ -105,6 +105,19 @@ def test_a_late_rank_is_named_and_not_disturbed(mpi, tmp_path, mode):
         assert f"rank 1: outside MPI since {at('last call in common')}" in text
         assert "deadlock" not in text.lower()
         finish(job, tmp_path / "run")
+
+
+def test_file_access_does_not_end_a_stay_outside_mpi(default_mpi, tmp_path):
+    # The late rank looks for its file all the time, and `rankline run` records that.
+    command = [RANKLINE, "run", "-o", tmp_path / "run", *default_mpi.launcher(3), default_mpi.compile(SOURCE)]
+    with start([*command, "late_for_a_collective"], cwd=tmp_path) as job:
+        try:
+            await_hang(job, tmp_path / "run", 3, 2)
+            (late,) = status(tmp_path / "run")["outside_mpi"]
+        finally:
+            (tmp_path / "go").touch()
+            job.communicate(timeout=60)
+    assert late["last_function"] == "MPI_Barrier" and late["duration_s"] > 0.9
 
 
 @pytest.mark.parametrize("mode", MODES)
