@@ -29,11 +29,13 @@ static void write_hot_functions(const struct report *report, const struct hotspo
         {NULL, "file", COLUMN_TEXT},        {NULL, "line", COLUMN_INTEGER},
         {"Function", NULL, COLUMN_SYMBOL},
     };
+    double in_mpi = share_of((double)hotspots->by_kind.of[SAMPLED_MPI], (double)hotspots->time);
+    struct phrase unlisted =
+        phrase_format("; %s of them are inside MPI and not listed", phrase_percent(in_mpi).text);
     struct phrase note = phrase_format(
-        "From %s of CPU time, one every %s; %s of them are inside MPI and not listed.",
+        "From %s of CPU time, one every %s%s. A name in brackets is a whole library or program.",
         phrase_counted(hotspots->time / hotspots->period, "sample").text,
-        phrase_time((double)hotspots->period).text,
-        phrase_percent(share_of((double)hotspots->by_kind.of[SAMPLED_MPI], (double)hotspots->time)).text);
+        phrase_time((double)hotspots->period).text, in_mpi > 0 ? unlisted.text : "");
     sheet_begin(report->writer,
                 &(struct sheet){"Hot Code", "hotspots", note.text, SHEET_COLUMNS(columns), LONG_TOP_ROWS});
     for (size_t index = 0; index < hotspots->functions.count; index++) {
