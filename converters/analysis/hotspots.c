@@ -103,9 +103,6 @@ static enum sample_kind kind_of(const struct rankline_recording *recording, cons
     if (!strcmp(name, SAMPLE_IO) || !strcmp(name, SAMPLE_WORKER_IO)) return SAMPLED_IO;
     if (!strcmp(name, SAMPLE_MPI) || !strcmp(name, SAMPLE_WORKER_MPI) || !strcmp(name, SAMPLE_HELPER))
         return SAMPLED_MPI;
-    /* A wrapper's first and last instructions run before the tracer knows that it has been entered. */
-    if (starts_with(basename(recording->modules[site->frames->module].path), "librankline"))
-        return SAMPLED_TRACER;
     bool worker = !strcmp(name, SAMPLE_WORKER);
     if (is_openmp_runtime(recording, site->frames))
         return worker ? SAMPLED_WORKER_SYNCHRONISING : SAMPLED_MAIN_SYNCHRONISING;
