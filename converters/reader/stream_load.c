@@ -119,6 +119,20 @@ static void copy_open_regions(struct reading *reading, struct last_sight *sight,
     }
 }
 
+/* When the thread left its latest MPI call. Rows of file access or of regions may follow that call's. */
+static uint64_t left_at(const struct slot_copy *copy, uint64_t last_end)
+{
+    const struct live_slot *slot = copy->slot;
+    uint64_t time = slot->start;
+    if (!slot->site || !copy->rows.count) return later(time, last_end);
+    for (size_t at = 0; at < copy->rows.count;) {
+        const struct rankline_call *row = (void *)(copy->rows.items + at);
+        if (row->start <= slot->start || row->site == slot->site) time = later(time, row->end);
+        at += row_size(row);
+    }
+    return time;
+}
+
 static struct last_sight *sight_of(struct gathering *gathering, const struct slot_copy *copy,
                                    uint64_t last_end)
 {
@@ -131,7 +145,7 @@ static struct last_sight *sight_of(struct gathering *gathering, const struct slo
     position->in_call = slot->in_call && last_end <= slot->start;
     position->polling = last && last->flags & RANKLINE_CALL_POLLS && (at_poll || !position->in_call);
     position->site = slot->site || !last ? slot->site : last->site;
-    position->since = position->polling ? copy->polls_start : later(last_end, slot->start);
+    position->since = position->polling ? copy->polls_start : left_at(copy, last_end);
     if (position->polling || (position->in_call && !at_poll)) {
         position->intent_count = earlier(slot->intent_count, LIVE_INTENTS);
         position->intents_cut = slot->intent_count > LIVE_INTENTS;
