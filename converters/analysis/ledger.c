@@ -144,10 +144,12 @@ void ledger_add_rank(struct ledger *ledger, uint32_t rank, const struct rankline
     ledger->accounts[rank].whole = known->ending != RANKLINE_MISSING && !known->reset &&
                                    !known->pause_count && !(known->troubles & losses) &&
                                    !recording->selection.from && recording->selection.to >= known->end;
-    uint64_t posts = 0;
+    uint64_t posts = 0, receives = 0, receives_from_ranks = 0;
     for (const struct rankline_total *total = totals; count--; total++) {
         posts += posts_in(ledger, total);
         if (total->family == RANKLINE_TOTAL_OPERATIONS) add_operations(ledger, rank, total);
+        if (total->kind == RANKLINE_OP_RECEIVE && !total->variant)
+            *(total->family == RANKLINE_TOTAL_TRAFFIC ? &receives_from_ranks : &receives) += total->count;
         if (total->family == RANKLINE_TOTAL_TRAFFIC && total->subject < recording->rank_count) {
             struct balance change =
                 change_of(rank, total->kind, (int32_t)total->subject, total->count, total->sum);
@@ -155,6 +157,8 @@ void ledger_add_rank(struct ledger *ledger, uint32_t rank, const struct rankline
         }
     }
     ledger->accounts[rank].may_have_posted = posts != 0;
+    /* A wildcard receive that was freed in flight has no known sender. */
+    if (receives > receives_from_ranks) ledger->accounts[rank].whole = false;
 }
 
 static bool is_traced(const struct ledger *ledger, int32_t rank)

@@ -311,3 +311,15 @@ TEST(a_message_is_lost_only_if_the_books_are_whole)
         end();
     }
 }
+
+TEST(a_freed_wildcard_receive_may_have_taken_the_message)
+{
+    begin(2, true);
+    did_send(0, 1, 5);
+    did(1, "MPI_Request_free",
+        (struct rankline_operation){
+            .kind = RANKLINE_OP_RECEIVE, .flags = RANKLINE_FLAG_RELEASED, .peer = RANKLINE_PEER_ANY});
+    analyse();
+    CU_ASSERT_EQUAL(misuse.findings.count, 0);
+    end();
+}
