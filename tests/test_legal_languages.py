@@ -10,7 +10,6 @@ from conformance import (
     check_archive,
     check_summary,
     functions_of,
-    place_of,
     record_case,
     sites_of,
 )
@@ -56,9 +55,10 @@ def test_fortran_matches_its_c_twin(mpi, tmp_path, c_twin, binding):
         check_summary(summary, TWIN)
         assert functions_of(summary) == c_twin[0]
         assert summary["io"]["written_bytes"] == 64
-        assert {place_of(site)[0] for site in summary["callsites"]} == {"twin.F90"}
+        # gfortran gives no line to a generic call whose arguments are all plain variables.
+        assert all(site["file"].endswith("twin.F90") for site in summary["callsites"])
         for function, marker in [("MPI_Send", "first send"), ("MPI_Waitany", "for any"), ("MPI_Barrier", "barrier")]:
-            assert line_of(source, marker) in [site["line"] for site in sites_of(summary, function)]
+            assert line_of(source, marker) in [site.get("line") for site in sites_of(summary, function)]
     archive = check_archive(tmp_path / "trace", summary, TWIN)
     assert archive["collective_bytes"] == c_twin[1]["collective_bytes"]
     assert archive["records"]["RMA_PUT"] == 2
