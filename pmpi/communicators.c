@@ -119,6 +119,7 @@ void communicators_start(void)
 
 struct object *communicators_adopt(MPI_Comm handle)
 {
+    if (handle == MPI_COMM_NULL) return &objects_unknown; /* see objects_add_type */
     return describe(handle, &objects_unknown, 0, digest_text("adopted", 0), true);
 }
 

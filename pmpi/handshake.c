@@ -4,14 +4,31 @@
 #include "library.h"
 #include "notebook.h"
 #include "recording.h"
+#include "summaries.h"
+#include <stdlib.h>
 #include <string.h>
 
 static MPI_Comm all, leaders;
 static int rank;
 static bool is_leader, has_several_clocks;
 
+/* MPICH takes leave of its launcher in an exit handler. If MPI_Finalize comes after that, as in a static
+ * destructor, the launcher kills every rank that outlives the first, so all must wait for the summary. */
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION >= 40100000
+enum { LEAVES_AT_EXIT = true };
+#else
+enum { LEAVES_AT_EXIT = false };
+#endif
+static bool is_exiting;
+
+static void note_exit(void)
+{
+    is_exiting = true;
+}
+
 void handshake_share(uint64_t *run)
 {
+    if (LEAVES_AT_EXIT) atexit(note_exit);
     PMPI(Comm_dup)(MPI_COMM_WORLD, &all);
     PMPI(Comm_rank)(all, &rank);
     PMPI(Bcast)(run, 1, MPI_UINT64_T, 0, all);
@@ -110,6 +127,10 @@ void handshake_finished(struct rank_state state)
         uint64_t count = combine(troubled, MPI_SUM);
         state.trouble_errno = (int)combine(state.trouble_errno, MPI_MAX);
         if (rank == 0) recording_say_troubles(state, count);
+    }
+    if (LEAVES_AT_EXIT && combine(is_exiting, MPI_MAX)) {
+        summaries_write();
+        PMPI(Barrier)(all);
     }
     if (is_leader) PMPI(Comm_free)(&leaders);
     PMPI(Comm_free)(&all);

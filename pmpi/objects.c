@@ -76,6 +76,10 @@ void objects_remove(word handle, uint64_t serial)
 
 struct object *objects_add_type(MPI_Datatype type, uint32_t site)
 {
+#ifdef MPICH
+    /* MPICH 5 calls it a success when the program's error handler has returned. */
+    if (type == MPI_DATATYPE_NULL) return &objects_unknown;
+#endif
     MPI_Count size = 0;
     PMPI(Type_size_x)(type, &size);
     struct object model = {

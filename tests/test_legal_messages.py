@@ -11,6 +11,7 @@ from conformance import (
     check_archive,
     check_summary,
     functions_of,
+    mpi_version,
     record_case,
     skip_if_it_fails_bare,
 )
@@ -126,7 +127,11 @@ COMMUNICATORS = {
 
 
 @pytest.mark.parametrize("case", MESSAGES)
-def test_messages(mpi, tmp_path, case):
+def test_messages(mpi, tmp_path, case, request):
+    if case == "error_handler" and mpi.name == "mpich" and mpi_version(mpi) >= (5, 0):
+        record_case(mpi, tmp_path / "unchanged", mpi.compile("legal/messages.c"), case)
+        reason = "MPICH 5 returns success once the program's handler has run, so the failed send counts as a message"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     check(mpi, tmp_path, "legal/messages.c", case, MESSAGES[case])
 
 
