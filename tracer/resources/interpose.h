@@ -9,7 +9,10 @@ struct real_function {
     void *address;
 };
 
-void *interpose_find(struct real_function *real);
+/* For what AddressSanitizer calls as it starts, before it has the memory that its checks read. */
+#define BEFORE_SANITIZER __attribute__((no_sanitize_address))
+
+BEFORE_SANITIZER void *interpose_find(struct real_function *real);
 
 /* Opens the definition of the symbol `name`. Its name in C is another, because the library's headers rename
  * and inline many of these. */

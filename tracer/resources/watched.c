@@ -170,7 +170,8 @@ int watched_start_unseen(pthread_t *thread, void *(*routine)(void *))
 
 /* The tracer takes the loader's lock while it holds its own, so it must not take them the other way round:
  * backtrace libraries read files from this function's callback. */
-INTERPOSE(int, dl_iterate_phdr, (int (*visit)(struct dl_phdr_info *, size_t, void *), void *context))
+INTERPOSE(BEFORE_SANITIZER int, dl_iterate_phdr,
+          (int (*visit)(struct dl_phdr_info *, size_t, void *), void *context))
 {
     bool was_in_loader = watched_self.in_loader;
     watched_self.in_loader = true;
