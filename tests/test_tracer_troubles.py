@@ -46,7 +46,7 @@ def run_on_small_disk(mpi, folder, size, calls, mode):
 
 
 def test_the_disk_fills_during_the_run(mpi, tmp_path):
-    result = run_on_small_disk(mpi, tmp_path, "4m", 1_000_000, "trace")
+    result = run_on_small_disk(mpi, tmp_path, "6m", 1_000_000, "trace")
     assert "No space left" in one_complaint(result.stderr)
     summary = check_totals(tmp_path / "run", 1_000_000)
     assert gaps(summary) == {"write_failed"} and summary["gaps"][0]["from_s"] > 0
@@ -63,11 +63,11 @@ def test_the_disk_is_nearly_full_at_the_start(default_mpi, tmp_path, mode):
 def test_a_limit_on_file_size(default_mpi, tmp_path, limit):
     # MPI's own shared memory would pass the limit.
     mpi, settings = default_mpi, {"OMPI_MCA_btl": "self,tcp", "RANKLINE_SUMMARY": "no"}
-    limited = ["prlimit", f"--fsize={limit}", mpi.compile(SOURCE), "run", 800_000]
+    limited = ["prlimit", f"--fsize={limit}", mpi.compile(SOURCE), "run", 1_200_000]
     result = mpi.record(tmp_path / "run", *limited, env=settings)
-    assert result.stdout == output(800_000)
+    assert result.stdout == output(1_200_000)
     assert "too large" in one_complaint(result.stderr)
-    assert "write_failed" in gaps(check_totals(tmp_path / "run", 800_000))
+    assert "write_failed" in gaps(check_totals(tmp_path / "run", 1_200_000))
 
 
 def test_max_size(mpi, tmp_path):

@@ -234,6 +234,8 @@ static unsigned thread_doubts(const struct status_graph *graph, const struct sta
 {
     enum rankline_ending ending = graph->recording->ranks[thread->rank].ending;
     if (thread->activity == STATUS_POLLING) doubts |= DOUBT_POLLING;
+    /* What a rank did on its way out holds up nobody: its end does. */
+    if (ending == RANKLINE_ABORTED || ending == RANKLINE_EXITED) doubts |= DOUBT_TRANSIENT;
     if (ending == RANKLINE_UNKNOWN) doubts |= DOUBT_STALE;
     if (!strcmp(thread_level(graph->recording, thread->rank), "multiple")) doubts |= DOUBT_THREADS;
     /* Only time tells a busy job, which is full of messages on their way, from a stuck one. */
