@@ -98,7 +98,9 @@ def test_a_file_system_that_refuses(default_mpi, tmp_path, refused, mode):
     mpi = default_mpi
     mock = mpi.compile("troubled/refusing.c", "-shared", "-fPIC", "-D_GNU_SOURCE")
     command = ["env", f"LD_PRELOAD={mock} {mpi.library}", mpi.compile(SOURCE), "run", 20_000]
-    result = mpi.record(tmp_path / "run", *command, mode=mode, env={"REFUSE": refused}, cwd=tmp_path)
+    # Open MPI 5 would overwrite the stand-in's mmap with its own.
+    settings = {"REFUSE": refused, "OMPI_MCA_memory": "^patcher"}
+    result = mpi.record(tmp_path / "run", *command, mode=mode, env=settings, cwd=tmp_path)
     assert result.stdout == output(20_000)
     summary = check_totals(tmp_path / "run", 20_000)
     if refused == "mapping":

@@ -291,6 +291,9 @@ static void scan_rank(struct ledger *ledger, uint32_t rank)
 /* Without a trace, the site of unreceived messages is known if only one sends messages of their size. */
 static uint32_t only_sending_site(const struct ledger *ledger, const struct balance *pair)
 {
+    /* Each pair costs a look at all of its sender's sites. */
+    enum { MOST_PAIRS = 65536 };
+    if (ledger->pairs.count > MOST_PAIRS) return 0;
     uint32_t site = 0;
     ARRAY_EACH(sending, &ledger->accounts[pair->key.from].sending_sites) {
         uint64_t bytes = (uint64_t)pair->bytes;
