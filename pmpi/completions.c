@@ -15,7 +15,7 @@ HOOK(after_peek)
         ended = link && (*link)->is_active;
         if (ended) {
             struct request_ending ending = request_ending(*link, call->status);
-            for (int i = 0; i < ending.count; i++) record_add(record, ending.operations[i]);
+            for (int i = 0; i < ending.count; i++) *record->next++ = ending.operations[i];
             (*link)->is_active = false;
         }
         requests_unlock();

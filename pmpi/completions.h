@@ -16,12 +16,13 @@ static inline void list_requests(struct arguments *call)
 
 static inline void restart(struct record *record, struct request *request)
 {
+    struct packed packed = request->packed;
     if (request->operation.kind == RANKLINE_OP_COLLECTIVE) {
         struct object *comm = objects_find(request->comm);
-        if (comm->number == request->operation.object) request->operation.ordinal = ++comm->ordinal;
+        packed.link = pair_of(packed.link, comm->number == request->operation.object ? ++comm->ordinal : 0);
     }
     request->is_cancelled = false;
-    request_start(record, request, request->operation);
+    request_start(record, request, request->operation.kind, packed);
 }
 
 #define before_start no_hook

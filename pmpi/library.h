@@ -33,8 +33,9 @@ extern void (*library_entries[FUNCTION_COUNT])(void);
     X(ompi_mpi_comm_self)                                                                                    \
     X(ompi_mpi_comm_null)                                                                                    \
     X(ompi_request_null)                                                                                     \
-    X(ompi_message_no_proc) X(ompi_mpi_byte) X(ompi_mpi_uint64_t) X(ompi_mpi_op_max) X(ompi_mpi_op_sum)      \
-        X(ompi_mpi_op_bor) X(ompi_mpi_op_no_op) X(ompi_mpi_info_null) X(ompi_mpi_errors_return)
+    X(ompi_message_no_proc)                                                                                  \
+    X(ompi_mpi_byte) X(ompi_mpi_uint64_t) X(ompi_mpi_op_max) X(ompi_mpi_op_sum) X(ompi_mpi_op_bor)           \
+        X(ompi_mpi_op_no_op) X(ompi_mpi_info_null) X(ompi_mpi_errors_return)
 #define DECLARE_HANDLE(name) extern void *predefined_##name;
 PREDEFINED_HANDLES(DECLARE_HANDLE)
 #undef OMPI_PREDEFINED_GLOBAL

@@ -67,11 +67,12 @@ static inline HOOK(before_receive)
 static inline HOOK(after_receive)
 {
     know_communicator(call);
-    struct operation receive = receive_of(call);
     bool is_empty = call->source == MPI_PROC_NULL;
-    if (!call->has_request && !is_empty) receive = received(receive, call->object->peers, call->status);
-    request_post(record, call, receive, is_empty,
-                 call->source == MPI_ANY_SOURCE ? call->object->peers : NULL);
+    if (call->has_request)
+        request_post(record, call, receive_of(call), is_empty,
+                     call->source == MPI_ANY_SOURCE ? call->object->peers : NULL);
+    else if (!is_empty)
+        record_add_packed(record, received(pack(receive_of(call)), call->object->peers, call->status));
 }
 
 static inline HOOK(before_exchange)
@@ -111,17 +112,15 @@ static inline HOOK(after_probe)
     if (failed) intend(record, probe_of(call));
     if (failed || call->source == MPI_PROC_NULL) return;
 
-    struct operation found = received(receive_of(call), call->object->peers, call->status);
+    struct packed found = received(pack(receive_of(call)), call->object->peers, call->status);
     if (call->has_message) {
         requests_lock();
         struct request *request = requests_push((word)*call->message, call->message, found);
-        if (request) request_start(record, request, found);
+        if (request) request_start(record, request, RANKLINE_OP_RECEIVE, found);
         requests_unlock();
     } else {
-        record_add(record, (struct operation){.kind = RANKLINE_OP_PROBE,
-                                              .object = found.object,
-                                              .peer = found.peer,
-                                              .tag = found.tag});
+        record_add_packed(record, (struct packed){pair_of(RANKLINE_OP_PROBE, call->object->number),
+                                                  found.link, 0, found.rest});
     }
 }
 

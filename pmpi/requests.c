@@ -27,7 +27,7 @@ struct request_stack *requests_make_room(word handle)
 void requests_put_back(struct request *request, word handle, const void *variable)
 {
     if (request->is_persistent) return;
-    struct request *pushed = requests_push(handle, variable, request->operation);
+    struct request *pushed = requests_push(handle, variable, request->packed);
     if (pushed) {
         size_t kept = offsetof(struct request, operation);
         memcpy((char *)pushed + kept, (char *)request + kept, sizeof *request - kept);
@@ -36,10 +36,9 @@ void requests_put_back(struct request *request, word handle, const void *variabl
     requests_discard(request);
 }
 
-static struct operation ending_of(const struct request *request, const MPI_Status *status)
+static struct rankline_operation ending_of(const struct request *request, const MPI_Status *status)
 {
-    struct operation operation = request->operation;
-    operation.ordinal = 0;
+    struct rankline_operation operation = request->operation;
     if (!status) operation.flags |= RANKLINE_FLAG_RELEASED;
     if (request->is_cancelled &&
         (status ? status_cancelled(status) : operation.kind == RANKLINE_OP_RECEIVE)) {
@@ -50,17 +49,18 @@ static struct operation ending_of(const struct request *request, const MPI_Statu
     }
     switch (operation.kind) {
     case RANKLINE_OP_SEND:
-        return (struct operation){.kind = RANKLINE_OP_SEND_DONE,
-                                  .flags = operation.flags & RANKLINE_FLAG_RELEASED,
-                                  .request = operation.request,
-                                  .posted_site = request->site};
+        return (struct rankline_operation){.kind = RANKLINE_OP_SEND_DONE,
+                                           .flags = operation.flags & RANKLINE_FLAG_RELEASED,
+                                           .request = operation.request,
+                                           .posted_site = request->site};
     case RANKLINE_OP_RECEIVE:
-        if (status && !request->lacks_status) operation = received(operation, request->sources, status);
+        if (status && !request->lacks_status)
+            store_packed(&operation, received(request->packed, request->sources, status));
         operation.posted_site = request->site;
         break;
     case RANKLINE_OP_COLLECTIVE: operation.kind = RANKLINE_OP_COLLECTIVE_DONE; break;
     case RANKLINE_OP_ACCESS:
-        return (struct operation){
+        return (struct rankline_operation){
             .kind = RANKLINE_OP_ACCESS_DONE, .object = operation.object, .request = operation.request};
     default:
         operation.kind = RANKLINE_OP_IO_DONE;
@@ -76,7 +76,7 @@ struct request_ending request_ending(const struct request *request, const MPI_St
 {
     if (request->operation.kind != RANKLINE_OP_RECEIVE || !request->send_number)
         return (struct request_ending){{ending_of(request, status)}, 1};
-    struct operation sent = {
+    struct rankline_operation sent = {
         .kind = RANKLINE_OP_SEND_DONE, .request = request->send_number, .posted_site = request->site};
     return (struct request_ending){{sent, ending_of(request, status)}, 2};
 }

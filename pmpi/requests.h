@@ -15,9 +15,13 @@ struct request {
     struct request *older;
     const void *variable; /* where the program had the handle put: the best hint of which one it means */
     uint64_t sequence;
-    struct operation operation; /* SEND, RECEIVE, COLLECTIVE, ACCESS or IO, as posted */
-    struct group *sources;      /* of a wildcard receive, whose communicator may be freed first */
-    word comm;                  /* of a persistent request */
+    union { /* SEND, RECEIVE, COLLECTIVE, ACCESS or IO, as posted, with the request's number */
+        struct rankline_operation operation;
+        struct packed packed;
+    };
+    uint32_t tag_or_ordinal;
+    struct group *sources; /* of a wildcard receive, whose communicator may be freed first */
+    word comm;             /* of a persistent request */
     uint32_t site;
     uint32_t send_number; /* of the other half of an MPI_Isendrecv */
     bool is_active;       /* its completion is still to be recorded */
@@ -66,7 +70,7 @@ static inline uint32_t requests_next_number(void)
 }
 
 /* Puts a new, inactive request on a handle's stack. NULL if there is no memory. */
-static inline struct request *requests_push(word handle, const void *variable, struct operation operation)
+static inline struct request *requests_push(word handle, const void *variable, struct packed packed)
 {
     struct request_stack *stack = table_find(&requests.stacks, &(uint64_t){handle});
     if (unlikely(!stack || !requests.spare) && !(stack = requests_make_room(handle))) return NULL;
@@ -75,7 +79,7 @@ static inline struct request *requests_push(word handle, const void *variable, s
     request->older = stack->newest;
     request->variable = variable;
     request->sequence = requests.sequence;
-    request->operation = operation;
+    store_packed(&request->packed, packed);
     request->is_active = request->is_persistent = request->is_empty = request->is_cancelled = false;
     __atomic_store_n(&requests.sequence, requests.sequence + 1, __ATOMIC_RELAXED);
     return stack->newest = request;
@@ -122,21 +126,25 @@ void requests_put_back(struct request *request, word handle, const void *variabl
 void requests_prepare_pause(void);
 void requests_count_leaks(void);
 
-/* Numbers a request and records that it begins. `operation` is the request's, from wherever it is at hand. */
-static inline void request_start(struct record *record, struct request *request, struct operation operation)
+/* Numbers a request and records that it begins. `packed` is its operation, with the ordinal if it has one. */
+static inline void request_start(struct record *record, struct request *request, unsigned kind,
+                                 struct packed packed)
 {
+    const uint64_t kind_bits = 0xFF, object_bits = pair_of(0, UINT32_MAX);
+    uint64_t number = pair_of(0, requests_next_number());
     request->is_active = true;
     request->site = record->site;
-    if (operation.kind == RANKLINE_OP_COLLECTIVE) {
-        operation.request = 0;
-        record_add(record, operation);
-        operation = (struct operation){.kind = RANKLINE_OP_COLLECTIVE_POST, .object = operation.object};
-    } else if (operation.kind == RANKLINE_OP_RECEIVE) {
-        operation.kind = RANKLINE_OP_RECEIVE_POST;
-        operation.bytes = 0;
+    request->tag_or_ordinal = kind == RANKLINE_OP_COLLECTIVE ? packed.link >> 32 : packed.rest;
+    request->packed.link = (uint32_t)packed.link | number;
+    if (kind == RANKLINE_OP_COLLECTIVE) {
+        record_add_packed(record, packed);
+        packed = (struct packed){.head = (packed.head & object_bits) | RANKLINE_OP_COLLECTIVE_POST};
+    } else if (kind == RANKLINE_OP_RECEIVE) {
+        packed.head = (packed.head & ~kind_bits) | RANKLINE_OP_RECEIVE_POST;
+        packed.bytes = 0;
     }
-    operation.request = request->operation.request = requests_next_number();
-    record_add(record, operation);
+    packed.link = (uint32_t)packed.link | number;
+    record_add_packed(record, packed);
 }
 
 /* Records a call's operation: at once if the call blocks, else as a request. `sources` is for a wildcard.
@@ -149,8 +157,9 @@ static inline struct request *request_post(struct record *record, const struct a
         return NULL;
     }
     operation.flags |= RANKLINE_FLAG_NONBLOCKING;
+    const struct packed packed = pack(operation);
     requests_lock();
-    struct request *request = requests_push((word)*call->request, call->request, operation);
+    struct request *request = requests_push((word)*call->request, call->request, packed);
     if (likely(request)) {
         if (unlikely(is_empty)) request->is_empty = true;
         if (unlikely(sources)) request->sources = group_retain(sources);
@@ -158,7 +167,7 @@ static inline struct request *request_post(struct record *record, const struct a
             request->is_persistent = true;
             request->comm = (word)call->comm;
         } else if (likely(!is_empty)) {
-            request_start(record, request, operation);
+            request_start(record, request, operation.kind, packed);
         }
     }
     requests_unlock();
@@ -166,13 +175,15 @@ static inline struct request *request_post(struct record *record, const struct a
 }
 
 /* The receive that `status` tells of. `receive` has it as posted. */
-static inline struct operation received(struct operation receive, const struct group *sources,
-                                        const MPI_Status *status)
+static inline struct packed received(struct packed receive, const struct group *sources,
+                                     const MPI_Status *status)
 {
-    int source = status->MPI_SOURCE;
-    if (receive.peer == RANKLINE_PEER_ANY && source >= 0 && (!sources || source < sources->size))
-        receive.peer = group_world_rank(sources, source);
-    if (receive.tag == RANKLINE_TAG_ANY) receive.tag = status->MPI_TAG;
+    if (receive.head & RANKLINE_FLAG_WILDCARD << 8) {
+        int source = status->MPI_SOURCE;
+        if ((int32_t)receive.link == RANKLINE_PEER_ANY && source >= 0 && (!sources || source < sources->size))
+            receive.link = pair_of(group_world_rank(sources, source), receive.link >> 32);
+        receive.rest = pair_of(status->MPI_TAG, receive.rest >> 32);
+    }
     receive.bytes = status_bytes(status);
     return receive;
 }
@@ -180,7 +191,7 @@ static inline struct operation received(struct operation receive, const struct g
 /* The operations, at most two, that end a request of any kind. `status` is NULL if it was freed unfinished.
  */
 struct request_ending {
-    struct operation operations[2];
+    struct rankline_operation operations[2];
     int count;
 };
 struct request_ending request_ending(const struct request *request, const MPI_Status *status);
@@ -188,7 +199,7 @@ struct request_ending request_ending(const struct request *request, const MPI_St
 /* Records the end of a request that was taken, and discards it unless it is persistent. */
 static inline void request_finish(struct record *record, struct request *request, const MPI_Status *status)
 {
-    const struct operation *posted = &request->operation;
+    const struct rankline_operation *posted = &request->operation;
     if (likely(request->is_active)) {
         bool is_usual = status && !request->is_cancelled && !request->lacks_status;
         if (likely(is_usual && posted->kind == RANKLINE_OP_SEND)) {
@@ -196,18 +207,12 @@ static inline void request_finish(struct record *record, struct request *request
                                                   .request = posted->request,
                                                   .posted_site = request->site});
         } else if (likely(is_usual && posted->kind == RANKLINE_OP_RECEIVE)) {
-            struct operation receive = {.kind = RANKLINE_OP_RECEIVE,
-                                        .flags = posted->flags,
-                                        .size_class = posted->size_class,
-                                        .object = posted->object,
-                                        .peer = posted->peer,
-                                        .request = posted->request,
-                                        .tag = posted->tag,
-                                        .posted_site = request->site};
-            record_add(record, received(receive, request->sources, status));
+            struct packed receive = {request->packed.head, request->packed.link, 0,
+                                     pair_of(posted->tag, request->site)};
+            record_add_packed(record, received(receive, request->sources, status));
         } else {
             struct request_ending ending = request_ending(request, status);
-            for (int i = 0; i < ending.count; i++) record_add(record, ending.operations[i]);
+            for (int i = 0; i < ending.count; i++) *record->next++ = ending.operations[i];
         }
         request->is_active = false;
     }
@@ -216,7 +221,8 @@ static inline void request_finish(struct record *record, struct request *request
 
 static inline void request_intend(struct record *record, const struct request *request)
 {
-    if (request && request->is_active) record_intend(record, request->operation);
+    if (request && request->is_active)
+        record_intend_packed(record, request->packed.head, request->operation.peer, request->tag_or_ordinal);
 }
 
 #endif

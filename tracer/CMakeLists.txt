@@ -5,7 +5,8 @@ add_library(tracer OBJECT ${sources})
 target_include_directories(tracer PUBLIC .)
 target_include_directories(tracer SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 # Vector loads of what was just stored in narrower pieces stall the hot path.
-target_compile_options(tracer PUBLIC -fno-tree-vectorize)
+target_compile_options(tracer PUBLIC -fno-tree-vectorize
+                       $<$<C_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=512>)
 target_link_libraries(tracer PUBLIC format settings Threads::Threads ${CMAKE_DL_LIBS})
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/resources/CMakeLists.txt)
   add_subdirectory(resources)

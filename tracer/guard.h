@@ -19,9 +19,9 @@ struct guard guard_enter(bool lock);
 void guard_leave(const struct guard *guard);
 
 /* Until the end of the block, errno is kept, the thread cannot be cancelled and guard_depth is not 0. */
-#define GUARDED __attribute__((cleanup(guard_leave))) const struct guard guard = guard_enter(false)
+#define GUARDED __attribute__((cleanup(guard_leave), unused)) const struct guard guard = guard_enter(false)
 /* Likewise, and holds the one lock on all that threads share. A thread may take it again. */
-#define LOCKED __attribute__((cleanup(guard_leave))) const struct guard guard = guard_enter(true)
+#define LOCKED __attribute__((cleanup(guard_leave), unused)) const struct guard guard = guard_enter(true)
 
 /* Not 0 while this thread does the tracer's own work, which must not be recorded. */
 extern THREAD_LOCAL unsigned guard_depth;

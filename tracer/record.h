@@ -21,10 +21,11 @@ struct record {
     bool folded; /* into a run of polls, so it needs no row */
 };
 
-/* A rankline_operation in the making. Compilers keep a struct with unions in memory, where writing its fields
- * and then copying it stalls the processor for longer than the rest of a call takes. */
+/* A rankline_operation in the making, and as its four words. A compiler keeps a struct with unions in memory,
+ * and reading words there that were just written as fields stalls for longer than the rest of a call takes.
+ * So the hot path packs an operation in registers, once, and then moves only words. */
 struct operation {
-    uint32_t kind, flags, variant, size_class; /* wide, since a byte that is spilled comes back slowly too */
+    uint32_t kind, flags, variant, size_class;
     uint32_t object;
     int32_t peer;
     uint32_t request, ordinal;
@@ -33,14 +34,38 @@ struct operation {
     uint64_t bytes, received;
 };
 
+struct packed {
+    uint64_t head; /* kind, flags, variant, size_class; object */
+    uint64_t link; /* peer; request or ordinal */
+    uint64_t bytes;
+    uint64_t rest; /* tag; posted_site. Or received. */
+};
+
+static inline uint64_t pair_of(uint32_t low, uint32_t high)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+static inline struct packed pack(struct operation operation)
+{
+    uint32_t head =
+        operation.kind | operation.flags << 8 | operation.variant << 16 | operation.size_class << 24;
+    return (struct packed){pair_of(head, operation.object),
+                           pair_of(operation.peer, operation.request | operation.ordinal), operation.bytes,
+                           pair_of(operation.tag, operation.posted_site) | operation.received};
+}
+
 static inline void store_word(void *to, size_t index, uint64_t value)
 {
     memcpy((char *)to + index * sizeof value, &value, sizeof value);
 }
 
-static inline uint64_t pair_of(uint32_t low, uint32_t high)
+static inline void store_packed(void *to, struct packed packed)
 {
-    return (uint64_t)high << 32 | low;
+    store_word(to, 0, packed.head);
+    store_word(to, 1, packed.link);
+    store_word(to, 2, packed.bytes);
+    store_word(to, 3, packed.rest);
 }
 
 #define SITE_FLAG(flag) ((site_word)(flag) << 32)
@@ -76,7 +101,8 @@ static inline void record_enter(struct record *record, bool is_poll)
 }
 
 /* Says what the call waits for, in case it never returns. */
-static inline void record_intend(struct record *record, struct operation operation)
+static inline void record_intend_packed(struct record *record, uint64_t head, int32_t peer,
+                                        uint32_t tag_or_ordinal)
 {
     struct live_slot *slot = record->slot;
     unsigned count = slot->intent_count;
@@ -84,10 +110,15 @@ static inline void record_intend(struct record *record, struct operation operati
         slot->intent_count = LIVE_INTENTS + 1;
         return;
     }
-    store_word(&slot->intents[count], 0,
-               pair_of(operation.kind | operation.flags << 8 | operation.variant << 16, operation.object));
-    store_word(&slot->intents[count], 1, pair_of(operation.peer, operation.tag | operation.ordinal));
+    store_word(&slot->intents[count], 0, head);
+    slot->intents[count].peer = peer;
+    slot->intents[count].ordinal = tag_or_ordinal;
     __atomic_store_n(&slot->intent_count, count + 1, __ATOMIC_RELEASE);
+}
+
+static inline void record_intend(struct record *record, struct operation operation)
+{
+    record_intend_packed(record, pack(operation).head, operation.peer, operation.tag | operation.ordinal);
 }
 
 /* Stops the clock. */
@@ -103,15 +134,14 @@ static inline void record_returned(struct record *record)
 }
 
 /* Up to STREAM_SPARE_OPERATIONS of these need no record_make_room. */
+static inline void record_add_packed(struct record *record, struct packed packed)
+{
+    store_packed(record->next++, packed);
+}
+
 static inline void record_add(struct record *record, struct operation operation)
 {
-    void *to = record->next++;
-    uint32_t head =
-        operation.kind | operation.flags << 8 | operation.variant << 16 | operation.size_class << 24;
-    store_word(to, 0, pair_of(head, operation.object));
-    store_word(to, 1, pair_of(operation.peer, operation.request | operation.ordinal));
-    store_word(to, 2, operation.bytes);
-    store_word(to, 3, pair_of(operation.tag, operation.posted_site) | operation.received);
+    record_add_packed(record, pack(operation));
 }
 
 /* Fills in the row's head, and returns its size. */

@@ -9,10 +9,10 @@
 #include "codec.h"
 
 enum column {
-    /* A byte for each row (ROW_ bits), each followed by one for each operation (a bit for each field that
-     * was not as guessed). */
+    /* A byte for each row (its place, and ROW_OTHER_SHAPE), each followed by one for each operation (a bit
+     * for each field that was not as guessed). A program's loops make this repeat, and zstd finds that. */
     COLUMN_CONTROL,
-    COLUMN_ROWS,        /* varints that the ROW_ bits announce */
+    COLUMN_ROWS,        /* varints that the control bytes announce */
     COLUMN_FIRST_FIELD, /* for each field, varints: how far off the guess was */
     COLUMN_SHARED_GAPS = COLUMN_FIRST_FIELD + 6,
     COLUMN_SHARED_DURATIONS,
@@ -26,8 +26,9 @@ enum {
     /* The last two fields have a second bit each: off by as much as the last time that field was. */
     FIRST_WIDE_FIELD = 4,
     REPEAT_SHIFT = 2,
-    ROW_OTHER_SITE = 1,  /* not the site that followed last time: its place, and its number if it is new */
-    ROW_OTHER_SHAPE = 2, /* not the flags and operation count that the site had last time */
+    ROW_NEW_SITE = 0,      /* for a place: its number follows */
+    ROW_FAR_PLACE = 127,   /* for a place: this one or a higher one follows */
+    ROW_OTHER_SHAPE = 128, /* not the flags and operation count that the site had last time: they follow */
     ROW_LIMIT = CHUNK_BYTES / sizeof(struct rankline_call),
     OPERATION_LIMIT = CHUNK_BYTES / sizeof(struct rankline_operation),
     OWN_COLUMN_LIMIT = 63,
@@ -43,7 +44,6 @@ static inline bool holds_durations(size_t column)
 /* What a chunk has shown of one site so far. Sites take places in the order of their first rows, from 1. */
 struct place {
     uint64_t head; /* of its latest row: site, flags and operation count */
-    uint32_t next; /* the place that followed it last time */
     uint32_t first_guess, guess_count;
     uint32_t column; /* of its gaps; durations are next */
 };
@@ -53,7 +53,7 @@ struct guesses {
     ARRAY(struct rankline_operation) operations;
 };
 
-/* Leaves only the place before the first, which fits no row. False if there is no memory. */
+/* Leaves only place 0, which fits no row. False if there is no memory. */
 static inline bool guesses_reset(struct guesses *guesses)
 {
     guesses->places.count = guesses->operations.count = 0;
@@ -86,21 +86,31 @@ static inline bool place_reshape(struct guesses *guesses, struct place *place, u
 }
 
 /* Requests and ordinals count up, so it is their steps that repeat. A step is from the chunk's previous
- * number of the same sort; 0 stays 0, and the other values shift to make room. `latest` has two items. */
-static inline uint32_t number_to_step(uint32_t *latest, uint8_t kind, uint32_t number)
+ * number of the same sort, or at first from 1. 0 stays 0, and the other values shift to make room. */
+struct latest {
+    uint32_t request, ordinal;
+};
+#define LATEST_AT_FIRST ((struct latest){1, 1})
+
+static inline uint32_t step_from(uint32_t *latest, uint32_t number)
 {
-    if (!number) return 0;
-    latest += kind == RANKLINE_OP_COLLECTIVE;
-    uint32_t step = number - *latest + (*latest && number >= *latest);
+    uint32_t step = number - *latest + (number >= *latest);
     *latest = number;
     return step;
 }
 
-static inline uint32_t step_to_number(uint32_t *latest, uint8_t kind, uint32_t step)
+static inline uint32_t number_to_step(struct latest *latest, uint8_t kind, uint32_t number)
+{
+    if (!number) return 0;
+    return kind == RANKLINE_OP_COLLECTIVE ? step_from(&latest->ordinal, number)
+                                          : step_from(&latest->request, number);
+}
+
+static inline uint32_t step_to_number(struct latest *latest, uint8_t kind, uint32_t step)
 {
     if (!step) return 0;
-    latest += kind == RANKLINE_OP_COLLECTIVE;
-    return *latest += step - (*latest && step <= 0U - *latest);
+    uint32_t *number = kind == RANKLINE_OP_COLLECTIVE ? &latest->ordinal : &latest->request;
+    return *number += step - (step <= 0U - *number);
 }
 
 /* A time in ticks is one symbol if small. Else the symbol has its size and leading bits, and the rest, which

@@ -14,7 +14,8 @@ struct decoder {
     const uint8_t *extras;
     uint64_t extra_bits, extra_bits_end;
     uint64_t now, end, differences[FIELD_COUNT];
-    uint32_t tick, rows_left, previous, latest[2];
+    uint32_t tick, rows_left;
+    struct latest latest;
     bool malformed;
 };
 
@@ -87,7 +88,8 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
 
     decoder->extras = content;
     decoder->extra_bits_end = 8 * extra_size;
-    decoder->extra_bits = decoder->previous = decoder->latest[0] = decoder->latest[1] = 0;
+    decoder->extra_bits = 0;
+    decoder->latest = LATEST_AT_FIRST;
     memset(decoder->differences, 0, sizeof decoder->differences);
     decoder->now = header->start;
     decoder->end = header->end;
@@ -118,7 +120,9 @@ static inline uint64_t take_time(struct decoder *decoder, struct column_reader *
 static inline uint64_t take_field(struct decoder *decoder, unsigned changed, unsigned field)
 {
     if (!(changed >> field & 1))
-        return field >= FIRST_WIDE_FIELD && changed >> (field + REPEAT_SHIFT) & 1 ? decoder->differences[field] : 0;
+        return field >= FIRST_WIDE_FIELD && changed >> (field + REPEAT_SHIFT) & 1
+                   ? decoder->differences[field]
+                   : 0;
     uint64_t folded = take_varint(decoder, &decoder->columns.items[COLUMN_FIRST_FIELD + field]);
     return decoder->differences[field] = folded >> 1 ^ (0 - (folded & 1));
 }
@@ -137,17 +141,20 @@ static inline void take_operation(struct decoder *decoder, struct rankline_opera
         guess->received += take_field(decoder, changed, 5);
     }
     *operation = *guess;
-    operation->request = step_to_number(decoder->latest, guess->kind, guess->request);
+    operation->request = step_to_number(&decoder->latest, guess->kind, guess->request);
 }
 
-/* The place of a row whose site was not the guess, or 0 if it makes no sense. */
-static uint32_t take_place(struct decoder *decoder)
+/* The place that a control byte names, or 0 if it makes no sense. */
+static inline uint32_t take_place(struct decoder *decoder, uint64_t index)
 {
     struct column_reader *rows = &decoder->columns.items[COLUMN_ROWS];
-    uint64_t index = take_varint(decoder, rows), count = decoder->guesses.places.count;
-    if (index) return index < count ? index : 0;
-    index = place_add(&decoder->guesses, take_varint(decoder, rows));
-    return decoder->guesses.places.items[index].column < decoder->columns.count ? index : 0;
+    struct guesses *guesses = &decoder->guesses;
+    if (index == ROW_NEW_SITE)
+        index = place_add(guesses, take_varint(decoder, rows));
+    else if (index == ROW_FAR_PLACE)
+        index = take_varint(decoder, rows);
+    if (index >= guesses->places.count) return 0;
+    return guesses->places.items[index].column < decoder->columns.count ? index : 0;
 }
 
 struct rankline_call *decoder_next(struct decoder *decoder)
@@ -158,13 +165,9 @@ struct rankline_call *decoder_next(struct decoder *decoder)
     struct guesses *guesses = &decoder->guesses;
     struct column_reader *columns = decoder->columns.items;
     unsigned control = take_byte(decoder, &columns[COLUMN_CONTROL]);
-    if (control & ROW_OTHER_SITE) {
-        uint32_t taken = take_place(decoder);
-        guesses->places.items[decoder->previous].next = taken;
-    }
-    decoder->previous = guesses->places.items[decoder->previous].next;
-    if (!decoder->previous) return NULL;
-    struct place *place = &guesses->places.items[decoder->previous];
+    uint32_t index = take_place(decoder, control & ~ROW_OTHER_SHAPE);
+    if (!index) return NULL;
+    struct place *place = &guesses->places.items[index];
     if (control & ROW_OTHER_SHAPE &&
         !place_reshape(guesses, place, take_varint(decoder, &columns[COLUMN_ROWS])))
         return NULL;

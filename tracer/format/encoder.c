@@ -109,37 +109,41 @@ static inline uint8_t put_time(struct encoder *encoder, uint64_t ticks)
     return (1U << DIRECT_BITS) + ((bits + LEADING_BITS - DIRECT_BITS - 1) << LEADING_BITS) + (ticks >> bits);
 }
 
-/* Announces a site that was not the guess. Returns its place, or 0 if there is no memory. */
-static uint32_t put_site(struct encoder *encoder, uint32_t site)
+/* For a row with a new site, a far one or another shape. Returns its place, or 0 if there is no memory. */
+__attribute__((noinline)) static uint32_t put_surprise(struct encoder *encoder, uint64_t head,
+                                                       uint8_t *control)
 {
-    size_t known = encoder->place_of_site.count;
-    if (site >= known && !array_extend(&encoder->place_of_site, site + 1 - known)) return 0;
-    uint16_t *place = &encoder->place_of_site.items[site];
     struct guesses *guesses = &encoder->guesses;
-    bool is_known =
-        *place && *place < guesses->places.count && (uint32_t)guesses->places.items[*place].head == site;
     uint8_t **end = &encoder->ends[COLUMN_ROWS];
-    *end = is_known ? put_varint(*end, *place) : put_varint(put_varint(*end, 0), site);
-    return is_known ? *place : (*place = place_add(guesses, site));
+    uint32_t site = head, known = encoder->place_of_site.count;
+    if (site >= known && !array_extend(&encoder->place_of_site, site + 1 - known)) return 0;
+    uint32_t index = encoder->place_of_site.items[site];
+    *control = index < ROW_FAR_PLACE ? index : ROW_FAR_PLACE;
+    if (index == ROW_NEW_SITE || index >= ROW_FAR_PLACE) *end = put_varint(*end, index ? index : site);
+    if (!index && !(index = encoder->place_of_site.items[site] = place_add(guesses, site))) return 0;
+    struct place *place = &guesses->places.items[index];
+    if (place->head == head) return index;
+    *control |= ROW_OTHER_SHAPE;
+    *end = put_varint(*end, head >> 32);
+    return place_reshape(guesses, place, head >> 32) ? index : 0;
 }
 
-/* Announces what the guess got wrong about a row. Returns its place, or NULL if there is no memory. */
-__attribute__((noinline)) static struct place *
-put_surprise(struct encoder *encoder, const struct place *previous, uint64_t head, uint8_t *control)
+/* Returns the next control byte. */
+static inline uint8_t *put_operations(struct encoder *encoder, struct latest *latest,
+                                      struct rankline_operation *guess,
+                                      const struct rankline_operation *operation, size_t count,
+                                      uint8_t *control)
 {
-    struct guesses *guesses = &encoder->guesses;
-    uint32_t index = previous->next, previous_index = previous - guesses->places.items;
-    if (!index || (uint32_t)guesses->places.items[index].head != (uint32_t)head) {
-        *control |= ROW_OTHER_SITE;
-        index = put_site(encoder, head);
-        if (!index) return NULL;
-        guesses->places.items[previous_index].next = index;
+    for (size_t done = 0; done < count; operation++) {
+        uint64_t second = (uint32_t)operation->peer |
+                          (uint64_t)number_to_step(latest, operation->kind, operation->request) << 32;
+        bool is_guessed = word_at(operation, 0) == word_at(guess, 0) && second == word_at(guess, 1) &&
+                          word_at(operation, 2) == word_at(guess, 2) &&
+                          word_at(operation, 3) == word_at(guess, 3);
+        *control++ = is_guessed ? 0 : put_changes(encoder, guess, operation, second);
+        if (++done < GUESS_LIMIT) guess++;
     }
-    struct place *place = &guesses->places.items[index];
-    if (place->head == head) return place;
-    *control |= ROW_OTHER_SHAPE;
-    encoder->ends[COLUMN_ROWS] = put_varint(encoder->ends[COLUMN_ROWS], head >> 32);
-    return place_reshape(guesses, place, head >> 32) ? place : NULL;
+    return control;
 }
 
 /* Fills the columns and the header's end. */
@@ -149,20 +153,21 @@ __attribute__((noinline)) static bool put_rows(struct encoder *encoder, struct f
     /* Multiplying by this divides by the tick. Times are rounded on one grid, so no error accumulates. */
     const uint64_t inverse = UINT64_MAX / tick, origin = header->start - 1;
     uint64_t now = 0;
-    uint32_t latest[2] = {0};
-    uint8_t *control = memset(encoder->control, 0, rows.size / sizeof(struct rankline_call));
-    struct place *place = encoder->guesses.places.items;
+    struct latest latest = LATEST_AT_FIRST;
+    uint8_t *control = encoder->control;
     for (const char *at = rows.bytes, *end = at + rows.size; at < end;) {
         const struct rankline_call *row = (const void *)at;
-        const uint64_t head = word_at(row, 2);
-        at += sizeof *row + (head >> 40) * sizeof *row->operations;
-        struct place *guessed = &encoder->guesses.places.items[place->next];
-        if (__builtin_expect(guessed->head != head, 0)) {
+        const uint64_t head = word_at(row, 2), count = head >> 40;
+        at += sizeof *row + count * sizeof *row->operations;
+        size_t index =
+            (uint32_t)head < encoder->place_of_site.count ? encoder->place_of_site.items[(uint32_t)head] : 0;
+        *control = index;
+        if (__builtin_expect(index >= ROW_FAR_PLACE || encoder->guesses.places.items[index].head != head,
+                             0)) {
             if (row->flags & RANKLINE_CALL_UNTRACED) continue;
-            if (!(guessed = put_surprise(encoder, place, head, control))) return false;
+            if (!(index = put_surprise(encoder, head, control))) return false;
         }
-        place = guessed;
-        control++;
+        const struct place *place = &encoder->guesses.places.items[index];
 
         uint64_t start = (unsigned __int128)(row->start - origin) * inverse >> 64;
         uint64_t stop = (unsigned __int128)(row->end - origin) * inverse >> 64;
@@ -171,9 +176,9 @@ __attribute__((noinline)) static bool put_rows(struct encoder *encoder, struct f
             now = stop;
         } else {
             /* Two cores' counters may differ by a few cycles; times must not go back. */
-            if (row->start <= origin || gap > TICKS_LIMIT) gap = 0;
+            if (row->start < header->start || gap > TICKS_LIMIT) gap = 0;
             duration = stop - (now + gap);
-            if (row->end <= origin || duration > TICKS_LIMIT) duration = 0;
+            if (row->end < header->start || duration > TICKS_LIMIT) duration = 0;
             now += gap + duration;
             gap = put_time(encoder, gap);
             duration = put_time(encoder, duration);
@@ -183,17 +188,10 @@ __attribute__((noinline)) static bool put_rows(struct encoder *encoder, struct f
         symbols[0] = gap;
         symbols[TIME_COLUMN_BYTES] = duration;
 
-        const struct rankline_operation *last_guess = guess + GUESS_LIMIT - 1;
-        for (const struct rankline_operation *operation = row->operations; (const char *)operation < at;
-             operation++) {
-            uint64_t second = (uint32_t)operation->peer |
-                              (uint64_t)number_to_step(latest, operation->kind, operation->request) << 32;
-            if ((word_at(operation, 0) ^ word_at(guess, 0)) | (second ^ word_at(guess, 1)) |
-                (word_at(operation, 2) ^ word_at(guess, 2)) | (word_at(operation, 3) ^ word_at(guess, 3)))
-                *control = put_changes(encoder, guess, operation, second);
-            control++;
-            if (guess != last_guess) guess++;
-        }
+        if (count == 1)
+            control = put_operations(encoder, &latest, guess, row->operations, 1, control + 1);
+        else
+            control = put_operations(encoder, &latest, guess, row->operations, count, control + 1);
     }
     encoder->ends[COLUMN_CONTROL] = control;
     header->end = header->start + now * tick;
@@ -245,6 +243,8 @@ struct piece encoder_encode(struct encoder *encoder, struct frame_header header,
     encoder->extra_bits = encoder->extras[0] = 0;
     memset(encoder->differences, 0, sizeof encoder->differences);
     header.start = rows.size ? ((const struct rankline_call *)rows.bytes)->start : 0;
+    for (size_t index = 1; index < encoder->guesses.places.count; index++)
+        encoder->place_of_site.items[(uint32_t)encoder->guesses.places.items[index].head] = 0;
     if (!guesses_reset(&encoder->guesses) || !put_rows(encoder, &header, rows, tick)) return failure;
 
     size_t site_count = encoder->guesses.places.count - 1, extra_size = (encoder->extra_bits + 7) / 8;

@@ -17,7 +17,7 @@ enum {
     FRAME_MAGIC = 0x464C4B52, /* "RKLF" */
     LIVE_MAGIC = 0x4C4C4B52,  /* "RKLL" */
 
-    CHUNK_BYTES = 1 << 20,       /* of rows, before they are sealed */
+    CHUNK_BYTES = 1 << 20,         /* of rows, before they are sealed */
     FRAME_BYTES_LIMIT = 256 << 20, /* of notes or totals in one frame, packed or not */
     LIVE_NOTE_BYTES = 128 << 10,
     LIVE_INTENTS = 64,
