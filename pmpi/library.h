@@ -28,6 +28,7 @@ extern void (*library_entries[FUNCTION_COUNT])(void);
 
 /* Open MPI's predefined handles are addresses in its library. */
 #ifdef OPEN_MPI
+/* clang-format off */
 #define PREDEFINED_HANDLES(X)                                                                                \
     X(ompi_mpi_comm_world)                                                                                   \
     X(ompi_mpi_comm_self)                                                                                    \
@@ -36,6 +37,7 @@ extern void (*library_entries[FUNCTION_COUNT])(void);
     X(ompi_message_no_proc)                                                                                  \
     X(ompi_mpi_byte) X(ompi_mpi_uint64_t) X(ompi_mpi_op_max) X(ompi_mpi_op_sum) X(ompi_mpi_op_bor)           \
         X(ompi_mpi_op_no_op) X(ompi_mpi_info_null) X(ompi_mpi_errors_return)
+/* clang-format on */
 #define DECLARE_HANDLE(name) extern void *predefined_##name;
 PREDEFINED_HANDLES(DECLARE_HANDLE)
 #undef OMPI_PREDEFINED_GLOBAL

@@ -1,5 +1,5 @@
-/* Names the phases of a program, for the summary and the timelines. Regions nest, and each thread has its own.
- * From Fortran: call rankline_region_begin("solve"), with no interface block needed. */
+/* Names the phases of a program, for the summary and the timelines. Regions nest, and each thread has its
+ * own. From Fortran: call rankline_region_begin("solve"), with no interface block needed. */
 #ifndef RANKLINE_REGIONS_H
 #define RANKLINE_REGIONS_H
 

@@ -25,11 +25,13 @@ static inline __attribute__((always_inline)) void spin(double seconds)
         for (int step = 0; step < 200000; step++) value = value * 0.999 + 1;
 }
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC builds this */
 __attribute__((noipa)) static void heavy(void)
 {
     spin(0.9);
 }
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC builds this */
 __attribute__((noipa)) static void light(void)
 {
     spin(0.3);

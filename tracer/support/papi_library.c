@@ -12,8 +12,9 @@ const char *papi_open(void)
     void *library = dlopen(RANKLINE_PAPI, RTLD_NOW | RTLD_LOCAL);
     if (!library) return "the PAPI library " RANKLINE_PAPI " cannot be opened";
 #define FIND(name)                                                                                           \
-    if (!(papi.name = (__typeof__(papi.name))dlsym(library, "PAPI_" #name))) return "PAPI lacks "            \
-                                                                                    "PAPI_" #name;
+    if (!(papi.name = (__typeof__(papi.name))dlsym(library, "PAPI_" #name)))                                 \
+        return "PAPI lacks "                                                                                 \
+               "PAPI_" #name;
     PAPI_FUNCTIONS(FIND)
     if (papi.is_initialized()) return "the program uses PAPI itself";
     return papi.library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT ? NULL : "PAPI does not start";

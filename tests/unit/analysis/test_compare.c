@@ -9,12 +9,15 @@ struct planted {
 };
 
 /* Every rank computes, and then makes each call once. */
-static void add_run(struct comparison *comparison, uint32_t ranks, uint64_t compute, const struct planted *calls)
+static void add_run(struct comparison *comparison, uint32_t ranks, uint64_t compute,
+                    const struct planted *calls)
 {
     struct builder *builder = builder_create(NULL, ranks);
     for (uint64_t time = compute; calls->function; time += calls++->time) {
-        uint32_t site = builder_site(builder, calls->function, RANKLINE_ROLE_OTHER, "main", "app.c", calls->line);
-        for (uint32_t rank = 0; rank < ranks; rank++) builder_call(builder, rank, site, time, time + calls->time, NO_OPERATIONS);
+        uint32_t site =
+            builder_site(builder, calls->function, RANKLINE_ROLE_OTHER, "main", "app.c", calls->line);
+        for (uint32_t rank = 0; rank < ranks; rank++)
+            builder_call(builder, rank, site, time, time + calls->time, NO_OPERATIONS);
     }
     struct rankline_recording *recording = builder_open(builder, NULL);
     struct analysis *analysis = analysis_run(recording, &(struct analysis_options){0});
@@ -27,14 +30,16 @@ static void add_run(struct comparison *comparison, uint32_t ranks, uint64_t comp
 TEST(sites_are_followed_when_an_edit_moves_their_lines)
 {
     struct comparison *comparison = comparison_begin(2, false);
-    add_run(comparison, 2, 1000, (struct planted[]){{"MPI_Send", 10, 500}, {"MPI_Send", 20, 100}, {"MPI_Barrier", 30, 50}, {0}});
+    add_run(comparison, 2, 1000,
+            (struct planted[]){{"MPI_Send", 10, 500}, {"MPI_Send", 20, 100}, {"MPI_Barrier", 30, 50}, {0}});
     add_run(comparison, 2, 1000, (struct planted[]){{"MPI_Send", 20, 200}, {"MPI_Send", 30, 100}, {0}});
     comparison_finish(comparison);
     CU_ASSERT_FALSE(comparison->scaling);
     CU_ASSERT_EQUAL_FATAL(comparison->sites.count, 3);
     const struct compared_row *rows = comparison->sites.items;
     CU_ASSERT(rows[0].change == -300 && rows[0].values[0].line == 10 && rows[0].values[1].line == 20);
-    CU_ASSERT(rows[1].change == -50 && !rows[1].values[1].present && compared_line(comparison, &rows[1]) == 30);
+    CU_ASSERT(rows[1].change == -50 && !rows[1].values[1].present &&
+              compared_line(comparison, &rows[1]) == 30);
     CU_ASSERT_EQUAL(rows[2].change, 0);
     CU_ASSERT_DOUBLE_EQUAL(comparison->runs.items[1].speedup, 1650.0 / 1300, 1e-9);
     comparison_free(comparison);

@@ -13,8 +13,9 @@ static uint32_t site(const char *function, enum rankline_role role, uint32_t lin
 
 static void send(uint32_t rank, uint32_t at, uint64_t start, uint64_t end, int32_t peer, uint64_t bytes)
 {
-    builder_call(builder, rank, at, start, end,
-                 OPERATIONS({.kind = RANKLINE_OP_SEND, .object = BUILDER_WORLD, .peer = peer, .bytes = bytes}));
+    builder_call(
+        builder, rank, at, start, end,
+        OPERATIONS({.kind = RANKLINE_OP_SEND, .object = BUILDER_WORLD, .peer = peer, .bytes = bytes}));
 }
 
 static void compute(const struct rankline_selection *selection)
@@ -84,12 +85,17 @@ TEST(a_function_spreads_over_all_ranks_and_a_site_over_its_callers)
 TEST(cancelled_sends_are_taken_back)
 {
     builder = builder_create(NULL, 3);
-    uint32_t post = site("MPI_Isend", RANKLINE_ROLE_POINT_TO_POINT, 1), wait = site("MPI_Wait", RANKLINE_ROLE_WAIT, 2);
+    uint32_t post = site("MPI_Isend", RANKLINE_ROLE_POINT_TO_POINT, 1),
+             wait = site("MPI_Wait", RANKLINE_ROLE_WAIT, 2);
     send(0, post, 0, 10, 1, 64);
     send(0, post, 10, 20, 2, 4096);
     builder_call(builder, 0, wait, 20, 30,
-                 OPERATIONS({.kind = RANKLINE_OP_CANCELLED, .variant = RANKLINE_OP_SEND, .object = BUILDER_WORLD,
-                             .peer = 2, .bytes = 4096, .posted_site = post}));
+                 OPERATIONS({.kind = RANKLINE_OP_CANCELLED,
+                             .variant = RANKLINE_OP_SEND,
+                             .object = BUILDER_WORLD,
+                             .peer = 2,
+                             .bytes = 4096,
+                             .posted_site = post}));
     compute(NULL);
     const struct site_totals *sent = totals_of_site(totals, post);
     CU_ASSERT(sent->measures[MEASURE_TIME].count == 2 && sent->cancelled_sends == 1);
@@ -103,9 +109,15 @@ TEST(only_the_time_inside_failed_polls_is_mpi_time)
     builder = builder_create(NULL, 1);
     uint32_t test = site("MPI_Test", RANKLINE_ROLE_POLL, 1);
     builder_call(builder, 0, test, 0, 10000,
-                 OPERATIONS({.kind = RANKLINE_OP_POLLS, .site = test, .count = 100, .inside = 3000, .shortest = 20, .longest = 50}));
+                 OPERATIONS({.kind = RANKLINE_OP_POLLS,
+                             .site = test,
+                             .count = 100,
+                             .inside = 3000,
+                             .shortest = 20,
+                             .longest = 50}));
     compute(NULL);
-    CU_ASSERT(totals->time.mpi == 3000 && totals->calls == 100 && totals->functions.items->failed_polls == 100);
+    CU_ASSERT(totals->time.mpi == 3000 && totals->calls == 100 &&
+              totals->functions.items->failed_polls == 100);
     finish();
 }
 
@@ -169,8 +181,9 @@ TEST(a_hang_is_mpi_time_also_in_its_open_region)
 
 static void end_region(uint32_t region, uint64_t time, uint64_t elapsed, uint64_t inside)
 {
-    builder_call(builder, 0, site("region", RANKLINE_ROLE_REGION, 1), time, time,
-                 OPERATIONS({.kind = RANKLINE_OP_REGION_END, .object = region, .elapsed = elapsed, .inside = inside}));
+    builder_call(
+        builder, 0, site("region", RANKLINE_ROLE_REGION, 1), time, time,
+        OPERATIONS({.kind = RANKLINE_OP_REGION_END, .object = region, .elapsed = elapsed, .inside = inside}));
 }
 
 TEST(regions_come_depth_first_and_longest_first)
@@ -185,7 +198,8 @@ TEST(regions_come_depth_first_and_longest_first)
     compute(NULL);
     CU_ASSERT_EQUAL_FATAL(totals->regions.count, 4);
     const struct region_totals *rows = totals->regions.items;
-    CU_ASSERT(rows[0].region == solve && rows[1].region == force && rows[2].region == halo && rows[3].region == setup);
+    CU_ASSERT(rows[0].region == solve && rows[1].region == force && rows[2].region == halo &&
+              rows[3].region == setup);
     CU_ASSERT(rows[2].depth == 1 && rows[2].mpi.sum == 150 && rows[2].useful.sum == 50);
     finish();
 }
@@ -195,16 +209,21 @@ TEST(openings_of_one_path_are_one_file)
     builder = builder_create(NULL, 2);
     uint32_t write = site("MPI_File_write", RANKLINE_ROLE_FILE_IO, 1);
     for (uint64_t opening = 0; opening < 2; opening++) {
-        uint32_t file = builder_object(builder, (struct builder_object){.kind = RANKLINE_MPI_FILE, .name = "out.dat", .parent = BUILDER_WORLD});
+        uint32_t file = builder_object(
+            builder,
+            (struct builder_object){.kind = RANKLINE_MPI_FILE, .name = "out.dat", .parent = BUILDER_WORLD});
         for (uint32_t rank = 0; rank < 2; rank++)
-            builder_call(builder, rank, write, 100 * opening, 100 * opening + 50,
-                         OPERATIONS({.kind = RANKLINE_OP_IO, .variant = RANKLINE_WRITE, .object = file, .bytes = 1000}));
+            builder_call(
+                builder, rank, write, 100 * opening, 100 * opening + 50,
+                OPERATIONS(
+                    {.kind = RANKLINE_OP_IO, .variant = RANKLINE_WRITE, .object = file, .bytes = 1000}));
     }
     compute(NULL);
     CU_ASSERT_EQUAL_FATAL(totals->files.count, 1);
     const struct file_totals *file = totals->files.items;
     CU_ASSERT(file->ranks == 2 && file->time == 200 && file->by_kind[RANKLINE_WRITE].bytes == 4000);
-    CU_ASSERT(totals->time.mpi_io == 200 && totals->bytes[MEASURE_IO] == 4000 && !totals->bytes[MEASURE_SENT]);
+    CU_ASSERT(totals->time.mpi_io == 200 && totals->bytes[MEASURE_IO] == 4000 &&
+              !totals->bytes[MEASURE_SENT]);
     finish();
 }
 
@@ -217,7 +236,8 @@ TEST(many_ranks_are_gathered_in_order)
     builder_ending(builder, 7, RANKLINE_MISSING, 0);
     compute(NULL);
     CU_ASSERT_EQUAL_FATAL(totals->pairs.count, RANKS - 1);
-    for (uint32_t index = 0; index < RANKS - 1; index++) CU_ASSERT_EQUAL(totals->pairs.items[index].from, index + (index >= 7));
+    for (uint32_t index = 0; index < RANKS - 1; index++)
+        CU_ASSERT_EQUAL(totals->pairs.items[index].from, index + (index >= 7));
     for (uint32_t index = 0; index < HEAVIEST_PAIRS; index++)
         CU_ASSERT_EQUAL(totals->heaviest_pairs.items[index].bytes, RANKS - 1 - index);
     CU_ASSERT_EQUAL(totals->functions.items->time.minimum, 10);

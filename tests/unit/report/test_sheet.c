@@ -21,7 +21,8 @@ static void check(enum output_format format, const char *only, const char *name,
     char *text;
     size_t length;
     FILE *file = open_memstream(&text, &length);
-    CU_ASSERT_EQUAL(writer_run(file, &(struct writer_options){format, only, NULL}, sections, name), *expected != 0);
+    CU_ASSERT_EQUAL(writer_run(file, &(struct writer_options){format, only, NULL}, sections, name),
+                    *expected != 0);
     fclose(file);
     CU_ASSERT_STRING_EQUAL(text, expected);
     free(text);

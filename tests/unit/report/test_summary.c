@@ -7,17 +7,22 @@
 static struct builder *ring(uint32_t ranks)
 {
     struct builder *builder = builder_create(NULL, ranks);
-    uint32_t site = builder_site(builder, "MPI_Send", RANKLINE_ROLE_POINT_TO_POINT, "grid::halo(int, int)", "/src/my app.c", 12);
+    uint32_t site = builder_site(builder, "MPI_Send", RANKLINE_ROLE_POINT_TO_POINT, "grid::halo(int, int)",
+                                 "/src/my app.c", 12);
     for (uint32_t rank = 0; rank < ranks; rank++)
         builder_call(builder, rank, site, 1000000000, 1100000000 + rank * UINT64_C(100000000),
-                     OPERATIONS({.kind = RANKLINE_OP_SEND, .object = BUILDER_WORLD, .peer = (int32_t)((rank + 1) % ranks), .bytes = 1000}));
+                     OPERATIONS({.kind = RANKLINE_OP_SEND,
+                                 .object = BUILDER_WORLD,
+                                 .peer = (int32_t)((rank + 1) % ranks),
+                                 .bytes = 1000}));
     return builder;
 }
 
 static char *summary_of(struct builder *builder, struct report_options options)
 {
     struct rankline_recording *recording = builder_open(builder, NULL);
-    struct analysis *analysis = analysis_run(recording, &(struct analysis_options){.by_rank = report_needs_ranks(recording, &options)});
+    struct analysis *analysis = analysis_run(
+        recording, &(struct analysis_options){.by_rank = report_needs_ranks(recording, &options)});
     char *text;
     size_t length;
     FILE *file = open_memstream(&text, &length);
@@ -51,7 +56,8 @@ TEST(verbose_sections_have_the_layout_of_mpip)
 
 TEST(concise_sections_give_statistics_over_ranks)
 {
-    char *text = summary_of(ring(2), (struct report_options){.style = STYLE_CONCISE, .plain_floats = true, .full_paths = true});
+    char *text = summary_of(
+        ring(2), (struct report_options){.style = STYLE_CONCISE, .plain_floats = true, .full_paths = true});
     HAS(text, "Max                 1.200000          0.200000                 1          1\n");
     HAS(text, "Send                 1       2  200.0000  150.0000  100.0000      1      0\n");
     HAS(text, " /src/my_app.c ");
