@@ -18,6 +18,7 @@ struct rankline_cursor {
     struct bytes batch;
     struct decoder *decoder;    /* NULL before the first chunk and after the last */
     struct rankline_call *held; /* a row that was decoded while joining, and starts the next call */
+    uint32_t rows_left;         /* that the chunk's header promises */
     struct rankline_span window;
     struct rankline_span chunk; /* no row of this chunk is earlier or later */
     bool chunk_in_order;        /* its rows are in that span as they come */
@@ -122,14 +123,32 @@ static bool start_chunk(struct rankline_cursor *cursor, const struct stored_fram
     return started;
 }
 
+static inline struct rankline_call *decode_row(struct rankline_cursor *cursor)
+{
+    struct rankline_call *row = decoder_next(cursor->decoder);
+    if (row) cursor->rows_left--;
+    return row;
+}
+
+/* Opening decodes nothing, so only a cursor can find that a chunk has fewer rows than it promises. */
+static void end_chunk(struct rankline_cursor *cursor)
+{
+    if (!cursor->rows_left) return;
+    const struct stored_frame *chunk = &chunks_of(cursor)[cursor->next_chunk - 1];
+    if (chunk->checked)
+        log_fail_on_chunk(cursor->reading, cursor->reading->streams.items[cursor->stream].rank, chunk);
+    cursor->rows_left = 0;
+}
+
 /* The first row of the next sound chunk that starts before `limit`. */
 __attribute__((noinline)) static struct rankline_call *row_of_next_chunk(struct rankline_cursor *cursor,
                                                                          uint64_t limit)
 {
-    while (cursor->next_chunk < cursor->chunk_limit) {
+    for (end_chunk(cursor); cursor->next_chunk < cursor->chunk_limit; end_chunk(cursor)) {
         const struct stored_frame *chunk = &chunks_of(cursor)[cursor->next_chunk++];
         if (chunk->span.start >= limit) break;
-        struct rankline_call *row = start_chunk(cursor, chunk) ? decoder_next(cursor->decoder) : NULL;
+        cursor->rows_left = chunk->header.row_count;
+        struct rankline_call *row = start_chunk(cursor, chunk) ? decode_row(cursor) : NULL;
         if (row) return row;
     }
     cursor->next_chunk = cursor->chunk_limit;
@@ -139,7 +158,7 @@ __attribute__((noinline)) static struct rankline_call *row_of_next_chunk(struct 
 
 static inline struct rankline_call *next_row(struct rankline_cursor *cursor, uint64_t limit)
 {
-    struct rankline_call *row = cursor->decoder ? decoder_next(cursor->decoder) : NULL;
+    struct rankline_call *row = cursor->decoder ? decode_row(cursor) : NULL;
     return row ? row : row_of_next_chunk(cursor, limit);
 }
 

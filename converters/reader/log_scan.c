@@ -1,5 +1,7 @@
 #include "log_scan.h"
 
+#include <pthread.h>
+
 enum { SEARCH_BYTES = 16 << 10, HEADER_BYTES = sizeof(struct frame_header) };
 
 /* The first sound header at or after `offset`, or the file's size. */
@@ -102,6 +104,17 @@ struct raw_file log_reopen(const struct reading *reading, uint32_t rank, const s
     struct raw_file log = raw_open_rank(reading, rank, "log");
     if (log.descriptor < 0) err(1, "raw/%u.log of %s can no longer be read", rank, reading->public.directory);
     return log;
+}
+
+void log_fail_on_chunk(const struct reading *reading, uint32_t rank, const struct stored_frame *chunk)
+{
+    static pthread_mutex_t first_only = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&first_only);
+    errx(1,
+         "raw/%u.%s of %s is damaged: its chunk of %u calls from %.9f to %.9f s cannot be decoded. Leave it "
+         "out with --ranks, --from or --to to read the rest.",
+         rank, chunk->memory ? "live" : "log", reading->public.directory, chunk->header.row_count,
+         (double)chunk->span.start / 1e9, (double)chunk->span.end / 1e9);
 }
 
 struct stored_frame log_keep_frame(struct reading *reading, const void *frame)

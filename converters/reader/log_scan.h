@@ -31,4 +31,7 @@ struct stored_frame log_keep_frame(struct reading *reading, const void *frame);
 /* The notes of all sound frames of a small file in raw/, one after another. Empty if there is none. */
 struct bytes log_read_notes(const struct reading *reading, const char *name);
 
+/* Ends the process, naming a chunk that passed for sound on opening and then did not decode. */
+void log_fail_on_chunk(const struct reading *reading, uint32_t rank, const struct stored_frame *chunk);
+
 #endif

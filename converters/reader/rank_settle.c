@@ -133,7 +133,8 @@ static void check_chunks(struct reading *reading, uint32_t rank, struct bytes *b
     struct raw_file log = raw_open_rank(reading, rank, "log");
     ARRAY_EACH(chunk, chunks) {
         if (chunk->span.end < selection->from || chunk->span.start >= selection->to) continue;
-        if (log_payload(&log, chunk, buffer)) continue;
+        chunk->checked = log_payload(&log, chunk, buffer);
+        if (chunk->checked) continue;
         reading_damage(reading, rank, "log", (struct rankline_span){chunk->header.start, chunk->header.end},
                        "has a damaged chunk of %u calls at byte %" PRIu64 ".", chunk->header.row_count,
                        chunk->offset - sizeof chunk->header);

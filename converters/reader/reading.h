@@ -32,6 +32,7 @@ struct stored_frame {
     uint64_t offset; /* of the payload */
     const void *memory;
     struct rankline_span span; /* of a chunk, in nanoseconds, once its rank is settled */
+    bool checked; /* a selected chunk whose checksum held on opening, so it is not in the damage */
 };
 
 struct stored_frames {

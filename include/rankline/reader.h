@@ -214,7 +214,8 @@ struct rankline_recording {
 };
 
 /* Opens `directory` or its raw/ folder. `selection` may be NULL. Returns NULL and sets `error` if nothing
- * can be read. Damage is known on return: cursors skip it silently. */
+ * can be read. Damage is known on return: cursors skip it silently. If a selected chunk
+ * passes its checksum and then does not decode, the cursor ends the process with a message and status 1. */
 struct rankline_recording *rankline_open(const char *directory, const struct rankline_selection *selection,
                                          struct rankline_error *error);
 void rankline_close(struct rankline_recording *recording);

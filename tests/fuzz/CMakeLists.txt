@@ -8,6 +8,7 @@ set_target_properties(fuzz-seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzz-reader)
   target_link_libraries(fuzz-reader fuzz_target)
-  target_link_options(fuzz-reader PRIVATE -fsanitize=fuzzer LINKER:--wrap=module_lookup)
+  target_link_options(fuzz-reader PRIVATE -fsanitize=fuzzer LINKER:--wrap=module_lookup
+                      LINKER:--wrap=log_fail_on_chunk)
   set_target_properties(fuzz-reader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()

@@ -27,6 +27,14 @@ bool no_module(struct reading *reading, uint32_t module, struct lookup *lookups,
     return false;
 }
 
+/* Linked in place of log_fail_on_chunk, which would end the fuzzer. */
+void skip_chunk(const struct reading *reading, uint32_t rank,
+                const struct stored_frame *chunk) __asm__("__wrap_log_fail_on_chunk");
+void skip_chunk(const struct reading *reading, uint32_t rank, const struct stored_frame *chunk)
+{
+    (void)reading, (void)rank, (void)chunk;
+}
+
 /* Ranks without files cost time and show nothing new. Counts past the reader's limit are left as they are. */
 static void keep_ranks_few(uint8_t *notes, size_t size)
 {

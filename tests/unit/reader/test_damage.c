@@ -4,6 +4,7 @@
 #include "must.h"
 #include "unit.h"
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { CALLS = 40, CHUNK_ROWS = 10, FILE_BYTES = 4096 };
@@ -136,6 +137,53 @@ TEST(bytes_missing_from_the_middle_cost_only_their_chunks)
         CU_ASSERT_FATAL(!outcome.complete &&
                         outcome.calls[1] >= CALLS - calls_touched(&victim, at, at + GONE));
     }
+    remove_victim(&victim);
+}
+
+/* The exit status of a child that totals both ranks, and what it said. */
+static int total_in_child(const struct victim *victim, const struct rankline_selection *selection,
+                          struct rankline_error *said)
+{
+    int ends[2], status;
+    CU_ASSERT_EQUAL_FATAL(pipe(ends), 0);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDERR_FILENO);
+        struct rankline_recording *recording = builder_open(victim->builder, selection);
+        for (uint32_t rank = 0; rank < 2; rank++) free(rankline_totals(recording, rank, &(size_t){0}));
+        _exit(0);
+    }
+    close(ends[1]);
+    CU_ASSERT_EQUAL_FATAL(waitpid(child, &status, 0), child);
+    *said = (struct rankline_error){""};
+    CU_ASSERT(read(ends[0], said->text, sizeof said->text - 1) >= 0);
+    close(ends[0]);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(a_chunk_that_passes_its_checksum_and_does_not_decode_is_an_error)
+{
+    struct victim victim = make_victim("1.log", RANKLINE_ENDED_CLEANLY);
+    const uint8_t zeros[FILE_BYTES] = {0};
+    struct rankline_error said;
+    for (size_t at = 0; at < victim.size; at += sizeof(struct frame_header) + header_at(&victim, at).size) {
+        if (header_at(&victim, at).kind != FRAME_CHUNK) continue;
+        for (int stops_short = 0; stops_short < 2; stops_short++) {
+            struct frame_header header = header_at(&victim, at);
+            const uint8_t *payload = stops_short ? victim.bytes + at + sizeof header : zeros;
+            header.row_count += stops_short;
+            frame_finish(&header, payload);
+            put_bytes(&victim, at, &header, sizeof header);
+            put_bytes(&victim, at + sizeof header, payload, header.size);
+            CU_ASSERT_EQUAL(total_in_child(&victim, NULL, &said), 1);
+            CU_ASSERT(strstr(said.text, "raw/1.log") && strstr(said.text, "cannot be decoded"));
+            CU_ASSERT_EQUAL(total_in_child(&victim, &(struct rankline_selection){0, UINT64_MAX, "0"}, &said),
+                            0);
+        }
+        put_bytes(&victim, 0, victim.bytes, victim.size);
+    }
+    CU_ASSERT_EQUAL(total_in_child(&victim, NULL, &said), 0);
     remove_victim(&victim);
 }
 
