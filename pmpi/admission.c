@@ -88,6 +88,9 @@ struct admission admit_slowly(enum function_number number, enum duty duty, uintp
     if (guard_depth) return (struct admission){0};
     if (true_caller == caller && !is_programs(caller))
         return (struct admission){duty == DUTY_FREES ? recorder_get_silent() : NULL, 0};
+    /* A Fortran PMPI_ call comes from the same place in the binding as all MPI_ ones. The hot path must never
+     * find a site for that place, so this one is stored a byte off. */
+    if (true_caller == caller && origin_of(caller) == ORIGIN_BINDING) true_caller--;
     site_word site = recording_gate() == GATE_OPEN ? record_prepare(function, true_caller) : 0;
     if (likely(site)) return (struct admission){recorder_self, site};
     struct recorder *silent = duty == DUTY_NONE ? NULL : recorder_get_silent();

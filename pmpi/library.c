@@ -22,7 +22,25 @@ static const char *const profiling_names[FUNCTION_COUNT] = {
 #undef FUNCTION
 };
 
-void (*library_entries[FUNCTION_COUNT])(void);
+/* Until library_bind, each entry binds and goes on. A recording without MPI opens or closes the gate, and so
+ * lets calls reach their entries, before anything has bound. */
+#define MOST_PARAMETERS                                                                                      \
+    (word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l, word m)
+#define FUNCTION(name, role, hooked)                                                                         \
+    __attribute__((cold)) static int bind_##name MOST_PARAMETERS                                             \
+    {                                                                                                        \
+        library_bind();                                                                                      \
+        return ((int(*) MOST_PARAMETERS)library_entries[FUNCTION_##name])(a, b, c, d, e, f, g, h, i, j, k,   \
+                                                                          l, m);                             \
+    }
+#include "functions.def"
+#undef FUNCTION
+
+void (*library_entries[FUNCTION_COUNT])(void) = {
+#define FUNCTION(name, role, hooked) (void (*)(void)) bind_##name,
+#include "functions.def"
+#undef FUNCTION
+};
 
 #ifdef OPEN_MPI
 #define DEFINE_HANDLE(name) void *predefined_##name;

@@ -201,6 +201,10 @@ static inline void request_finish(struct record *record, struct request *request
 {
     const struct rankline_operation *posted = &request->operation;
     if (likely(request->is_active)) {
+        /* Another thread may have cancelled it while this one had it off its stack. */
+        if (unlikely(requests.are_shared) && status && !request->lacks_status &&
+            posted->kind == RANKLINE_OP_RECEIVE && status_cancelled(status))
+            request->is_cancelled = true;
         bool is_usual = status && !request->is_cancelled && !request->lacks_status;
         if (likely(is_usual && posted->kind == RANKLINE_OP_SEND)) {
             record_add(record, (struct operation){.kind = RANKLINE_OP_SEND_DONE,

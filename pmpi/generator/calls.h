@@ -4,7 +4,7 @@
 
 #include "array.h"
 
-enum { PARAMETER_LIMIT = 16 };
+enum { PARAMETER_LIMIT = 13 }; /* as MOST_PARAMETERS in library.c */
 
 enum option {
     OPTION_NONBLOCKING = 1,
