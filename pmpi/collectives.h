@@ -104,6 +104,7 @@ static inline HOOK(after_collective)
                     !call->object->is_inter;
     struct payload payload = payload_of(call, in_place);
     struct operation operation = collective_on(call->object, call->variant, !call->is_persistent);
+    if (call->is_persistent) operation.object = communicators_add_series(call->object, record->site);
     operation.flags = in_place ? RANKLINE_FLAG_IN_PLACE : 0;
     operation.peer = root_of(call);
     operation.bytes = payload.sent;

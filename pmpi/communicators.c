@@ -19,21 +19,40 @@ static uint64_t mix(uint64_t identity, uint64_t value)
     return digest_bytes(&value, sizeof value, identity);
 }
 
-/* Numbers and stores an object. Its runs are those of the group, then from `group_runs` on those of the
+/* Returns the new object's number. Its runs are those of the group, then from `group_runs` on those of the
  * peers. */
+static uint32_t announce(const struct object *model, enum rankline_object_kind kind,
+                         const struct object *parent, const struct runs *runs, uint32_t group_runs)
+{
+    LOCKED;
+    struct note_object note = {model->identity, recording_new_object(),  kind, parent->number, model->site,
+                               group_runs,      runs->count - group_runs};
+    NOTE(NOTE_OBJECT, PIECE(note), {runs->items, runs->count * sizeof *runs->items});
+    return note.object;
+}
+
 static struct object *define(struct object model, enum rankline_object_kind kind, const struct object *parent,
                              const struct runs *runs, uint32_t group_runs)
 {
     LOCKED;
-    model.number = recording_new_object();
+    model.number = announce(&model, kind, parent, runs, group_runs);
     model.size_class = 32 - __builtin_clz(model.peer_count | 1);
     model.kind = kind == RANKLINE_WINDOW     ? RANKLINE_LEAK_WINDOW
                  : kind == RANKLINE_MPI_FILE ? RANKLINE_LEAK_FILE
                                              : RANKLINE_LEAK_COMMUNICATOR;
-    struct note_object note = {
-        model.identity, model.number, kind, parent->number, model.site, group_runs, runs->count - group_runs};
-    NOTE(NOTE_OBJECT, PIECE(note), {runs->items, runs->count * sizeof *runs->items});
     return objects_add(model);
+}
+
+static uint64_t next_child(struct object *parent)
+{
+    return mix(parent->identity, ++parent->child_count);
+}
+
+uint32_t communicators_add_series(struct object *comm, uint32_t site)
+{
+    struct object model = {.identity = next_child(comm), .site = site};
+    return announce(&model, comm->is_inter ? RANKLINE_INTERCOMMUNICATOR : RANKLINE_COMMUNICATOR, comm,
+                    &(struct runs){0}, 0);
 }
 
 void name_object(const struct object *object, const char *name)
@@ -142,7 +161,7 @@ static uint64_t take_part(struct record *record, struct arguments *call)
     struct object *parent = call->object;
     request_post(record, call, collective_on(parent, RANKLINE_CREATE_HANDLE, true),
                  parent == &objects_unknown, NULL);
-    return parent == &objects_unknown ? 0 : mix(parent->identity, ++parent->child_count);
+    return parent == &objects_unknown ? 0 : next_child(parent);
 }
 
 HOOK(after_derive)

@@ -45,6 +45,10 @@ static inline struct operation collective_on(struct object *object, uint8_t vari
 struct object *make_alike(struct record *record, struct arguments *call, word handle,
                           enum rankline_object_kind kind);
 
+/* Ranks may start the persistent collectives of a communicator in different orders. So each is recorded on a
+ * copy of its own, whose number this returns. */
+uint32_t communicators_add_series(struct object *comm, uint32_t site);
+
 void name_object(const struct object *object, const char *name);
 
 HOOK(before_derive);

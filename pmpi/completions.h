@@ -17,10 +17,8 @@ static inline void list_requests(struct arguments *call)
 static inline void restart(struct record *record, struct request *request)
 {
     struct packed packed = request->packed;
-    if (request->operation.kind == RANKLINE_OP_COLLECTIVE) {
-        struct object *comm = objects_find(request->comm);
-        packed.link = pair_of(packed.link, comm->number == request->operation.object ? ++comm->ordinal : 0);
-    }
+    if (request->operation.kind == RANKLINE_OP_COLLECTIVE)
+        packed.link = pair_of(packed.link, ++request->starts);
     request->is_cancelled = false;
     request_start(record, request, request->operation.kind, packed);
 }

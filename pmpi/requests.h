@@ -21,7 +21,7 @@ struct request {
     };
     uint32_t tag_or_ordinal;
     struct group *sources; /* of a wildcard receive, whose communicator may be freed first */
-    word comm;             /* of a persistent request */
+    uint32_t starts;       /* of a persistent collective: its ordinal */
     uint32_t site;
     uint32_t send_number; /* of the other half of an MPI_Isendrecv */
     bool is_active;       /* its completion is still to be recorded */
@@ -165,7 +165,7 @@ static inline struct request *request_post(struct record *record, const struct a
         if (unlikely(sources)) request->sources = group_retain(sources);
         if (call->is_persistent) {
             request->is_persistent = true;
-            request->comm = (word)call->comm;
+            request->starts = 0;
         } else if (likely(!is_empty)) {
             request_start(record, request, operation.kind, packed);
         }

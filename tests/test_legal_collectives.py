@@ -81,6 +81,12 @@ def test_persistent(mpi, tmp_path, suffix):
         assert archive["collective_bytes"][name] == [2 * figure for figure in ARCHIVE_BYTES[name]], name
 
 
+def test_persistent_collectives_started_in_different_orders_are_paired(mpi, tmp_path):
+    summary, _ = check_form(mpi, tmp_path, "persistent_in_any_order", "", {"Bcast_init": 3})
+    assert summary["matching"]["collectives"] == 2 * 3
+    assert summary["matching"]["incomplete_collectives"] == 0
+
+
 def test_graphs(mpi, tmp_path):
     functions = {name: (6, 2 * sent, 2 * received) for name, (sent, received) in NEIGHBOURS.items()}
     check_form(mpi, tmp_path, "graphs", "", functions)

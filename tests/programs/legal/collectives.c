@@ -123,6 +123,20 @@ CASE(persistent)
     form = PERSISTENT;
     run_all();
 }
+
+/* Each rank starts them in another order. */
+CASE(persistent_in_any_order)
+{
+    MPI_Request requests[3];
+    MPI_Barrier_init(WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Bcast_init(data, 2, MPI_INT, 1, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Allreduce_init(data + 10, result, 2, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &requests[2]);
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 3; i++) MPI_Start(&requests[(i + rank) % 3]);
+        MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+    }
+    for (int i = 0; i < 3; i++) MPI_Request_free(&requests[i]);
+}
 #endif
 
 /* The same line of three ranks, as the two kinds of graph. */
