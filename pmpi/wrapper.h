@@ -27,12 +27,29 @@ enum {
     int wrap_##name parameters
 #define REAL(name, parameters) ((int(*) parameters)library_entries[FUNCTION_##name])
 
+/* Compilers save registers and copy stack arguments before they test the gate. So where calls matter only
+ * from gate `least` on, three instructions go first. They are only a short cut: the wrapper tests it too. */
+#ifdef __x86_64__
+#define GATED_WRAPPER(name, parameters, heat, least)                                                         \
+    __attribute__((used)) heat static int watch_##name parameters;                                           \
+    DEFINE_WRAPPER(name, (void), __attribute__((naked)))                                                     \
+    {                                                                                                        \
+        __asm__("cmpb %0, recording_gate_now(%%rip)\n\t"                                                     \
+                "jae watch_" #name "\n\t"                                                                    \
+                "jmp *library_entries + %c1(%%rip)"                                                          \
+                :                                                                                            \
+                : "i"(least), "i"(FUNCTION_##name * sizeof *library_entries));                               \
+    }                                                                                                        \
+    static int watch_##name parameters
+#else
+#define GATED_WRAPPER(name, parameters, heat, least) DEFINE_WRAPPER(name, parameters, heat)
+#endif
+
 #define PLAIN_WRAPPER(name, parameters, passed)                                                              \
-    DEFINE_WRAPPER(name, parameters, )                                                                       \
+    GATED_WRAPPER(name, parameters, , GATE_OPEN)                                                             \
     {                                                                                                        \
         struct record record;                                                                                \
-        if (recording_gate() < GATE_OPEN || !plain_enter(&record, FUNCTION_##name, CALLER))                  \
-            return REAL(name, parameters) passed;                                                            \
+        if (!plain_enter(&record, FUNCTION_##name, CALLER)) return REAL(name, parameters) passed;            \
         int result = REAL(name, parameters) passed;                                                          \
         plain_leave(&record, result);                                                                        \
         return result;                                                                                       \
@@ -47,7 +64,7 @@ static inline bool wrapper_failed(struct record *record, const struct arguments 
 }
 
 #define HOOKED_WRAPPER(name, parameters, passed, heat, duty, hook, members, passed_when_hooked)              \
-    DEFINE_WRAPPER(name, parameters, heat)                                                                   \
+    GATED_WRAPPER(name, parameters, heat, (duty) == DUTY_NONE ? GATE_OPEN : GATE_PAUSED)                     \
     {                                                                                                        \
         struct record record;                                                                                \
         if (!admit(&record, FUNCTION_##name, duty, CALLER)) return REAL(name, parameters) passed;            \
