@@ -6,14 +6,26 @@
 /* The odd size keeps the columns out of each other's cache sets. */
 enum { TIME_COLUMN_BYTES = ROW_LIMIT + 64, COLUMN_LIMIT = COLUMN_FIXED_COUNT + 2 * OWN_COLUMN_LIMIT };
 
+enum { PREFETCH_BYTES = 1024 };
+
+/* A site's place, in the form that costs a row least. */
+struct shortcut {
+    uint64_t not_head; /* the complement of the head that needs only a control byte, so that 0 fits no row */
+    uint8_t **symbols;
+    struct rankline_operation *guess;
+    uint32_t place;
+};
+
 /* Sized for the worst chunk. Only the pages that real chunks reach are ever touched. */
 struct encoder {
     ZSTD_CCtx *zstd;
     struct guesses guesses;
-    ARRAY(uint16_t) place_of_site;
+    ARRAY(struct shortcut) shortcuts; /* by site */
     struct bytes frame;
     uint8_t *ends[COLUMN_LIMIT]; /* how far each column is filled; for durations, as far as for gaps */
     uint64_t extra_bits, differences[FIELD_COUNT];
+    uint64_t origin, inverse;
+    struct latest latest;
     uint8_t control[ROW_LIMIT];
     uint8_t rows[ROW_LIMIT * 3 * 5];
     uint8_t fields[FIELD_COUNT][OPERATION_LIMIT * VARINT_LIMIT + 64];
@@ -24,11 +36,13 @@ struct encoder {
 struct encoder *encoder_create(void)
 {
     struct encoder *encoder = calloc(1, sizeof *encoder);
-    if (encoder && !(encoder->zstd = ZSTD_createCCtx())) {
-        free(encoder);
-        return NULL;
-    }
-    return encoder;
+    if (!encoder) return NULL;
+    /* Shortcuts point to guesses, so those must never move. No chunk has more of them than operations. */
+    if ((encoder->zstd = ZSTD_createCCtx()) &&
+        array_reserve(&encoder->guesses.operations, OPERATION_LIMIT + 2))
+        return encoder;
+    encoder_destroy(encoder);
+    return NULL;
 }
 
 void encoder_destroy(struct encoder *encoder)
@@ -37,7 +51,7 @@ void encoder_destroy(struct encoder *encoder)
     ZSTD_freeCCtx(encoder->zstd);
     array_free(&encoder->guesses.places);
     array_free(&encoder->guesses.operations);
-    array_free(&encoder->place_of_site);
+    array_free(&encoder->shortcuts);
     array_free(&encoder->frame);
     free(encoder);
 }
@@ -109,93 +123,102 @@ static inline uint8_t put_time(struct encoder *encoder, uint64_t ticks)
     return (1U << DIRECT_BITS) + ((bits + LEADING_BITS - DIRECT_BITS - 1) << LEADING_BITS) + (ticks >> bits);
 }
 
-/* For a row with a new site, a far one or another shape. Returns its place, or 0 if there is no memory. */
-__attribute__((noinline)) static uint32_t put_surprise(struct encoder *encoder, uint64_t head,
-                                                       uint8_t *control)
+/* For a row with a new site, a far one or another shape. NULL if there is no memory. */
+__attribute__((noinline)) static const struct shortcut *put_surprise(struct encoder *encoder, uint64_t head,
+                                                                     uint8_t *control)
 {
     struct guesses *guesses = &encoder->guesses;
     uint8_t **end = &encoder->ends[COLUMN_ROWS];
-    uint32_t site = head, known = encoder->place_of_site.count;
-    if (site >= known && !array_extend(&encoder->place_of_site, site + 1 - known)) return 0;
-    uint32_t index = encoder->place_of_site.items[site];
+    uint32_t site = head, known = encoder->shortcuts.count;
+    if (site >= known && !array_extend(&encoder->shortcuts, site + 1 - known)) return NULL;
+    struct shortcut *shortcut = &encoder->shortcuts.items[site];
+    uint32_t index = shortcut->place;
     *control = index < ROW_FAR_PLACE ? index : ROW_FAR_PLACE;
     if (index == ROW_NEW_SITE || index >= ROW_FAR_PLACE) *end = put_varint(*end, index ? index : site);
-    if (!index && !(index = encoder->place_of_site.items[site] = place_add(guesses, site))) return 0;
+    if (!index && !(index = place_add(guesses, site))) return NULL;
     struct place *place = &guesses->places.items[index];
-    if (place->head == head) return index;
-    *control |= ROW_OTHER_SHAPE;
-    *end = put_varint(*end, head >> 32);
-    return place_reshape(guesses, place, head >> 32) ? index : 0;
-}
-
-/* Returns the next control byte. */
-static inline uint8_t *put_operations(struct encoder *encoder, struct latest *latest,
-                                      struct rankline_operation *guess,
-                                      const struct rankline_operation *operation, size_t count,
-                                      uint8_t *control)
-{
-    for (size_t done = 0; done < count; operation++) {
-        uint64_t second = (uint32_t)operation->peer |
-                          (uint64_t)number_to_step(latest, operation->kind, operation->request) << 32;
-        bool is_guessed = word_at(operation, 0) == word_at(guess, 0) && second == word_at(guess, 1) &&
-                          word_at(operation, 2) == word_at(guess, 2) &&
-                          word_at(operation, 3) == word_at(guess, 3);
-        *control++ = is_guessed ? 0 : put_changes(encoder, guess, operation, second);
-        if (++done < GUESS_LIMIT) guess++;
+    if (place->head != head) {
+        *control |= ROW_OTHER_SHAPE;
+        *end = put_varint(*end, head >> 32);
+        place_reshape(guesses, place, head >> 32);
     }
-    return control;
+    *shortcut = (struct shortcut){index < ROW_FAR_PLACE ? ~head : 0, &encoder->ends[place->column],
+                                  guesses->operations.items + place->first_guess, index};
+    return shortcut;
 }
 
-/* Fills the columns and the header's end. */
-__attribute__((noinline)) static bool put_rows(struct encoder *encoder, struct frame_header *header,
-                                               struct piece rows, uint32_t tick)
+static inline uint8_t put_operation(struct encoder *encoder, struct rankline_operation *guess,
+                                    const struct rankline_operation *operation)
 {
-    /* Multiplying by this divides by the tick. Times are rounded on one grid, so no error accumulates. */
-    const uint64_t inverse = UINT64_MAX / tick, origin = header->start - 1;
+    uint64_t second = (uint32_t)operation->peer |
+                      (uint64_t)number_to_step(&encoder->latest, operation->kind, operation->request) << 32;
+    uint64_t differs = (word_at(operation, 0) ^ word_at(guess, 0)) | (second ^ word_at(guess, 1)) |
+                       (word_at(operation, 2) ^ word_at(guess, 2)) |
+                       (word_at(operation, 3) ^ word_at(guess, 3));
+    return __builtin_expect(differs != 0, 0) ? put_changes(encoder, guess, operation, second) : 0;
+}
+
+/* Multiplying by the inverse divides by the tick. Times are rounded on one grid, so no error accumulates. */
+static inline uint64_t ticks_at(const struct encoder *encoder, uint64_t count)
+{
+    return (unsigned __int128)(count - encoder->origin) * encoder->inverse >> 64;
+}
+
+/* Writes a row's gap after `now` and its duration, and returns when it ends. */
+static inline uint64_t put_times(struct encoder *encoder, const struct rankline_call *row, uint8_t *symbols,
+                                 uint64_t now)
+{
+    uint64_t start = ticks_at(encoder, row->start), stop = ticks_at(encoder, row->end);
+    uint64_t gap = start - now, duration = stop - start;
+    if (__builtin_expect((gap | duration) >= 1U << DIRECT_BITS, 0)) {
+        /* Two cores' counters may differ by a few cycles; times must not go back. */
+        if (row->start < encoder->origin + 1 || gap > TICKS_LIMIT) gap = 0;
+        duration = stop - (now + gap);
+        if (row->end < encoder->origin + 1 || duration > TICKS_LIMIT) duration = 0;
+        stop = now + gap + duration;
+        gap = put_time(encoder, gap);
+        duration = put_time(encoder, duration);
+    }
+    symbols[0] = gap;
+    symbols[TIME_COLUMN_BYTES] = duration;
+    return stop;
+}
+
+/* Fills the columns. Returns the ticks that the rows span, or UINT64_MAX if there is no memory. */
+__attribute__((noinline)) static uint64_t put_rows(struct encoder *encoder, struct piece rows)
+{
     uint64_t now = 0;
-    struct latest latest = LATEST_AT_FIRST;
     uint8_t *control = encoder->control;
     for (const char *at = rows.bytes, *end = at + rows.size; at < end;) {
         const struct rankline_call *row = (const void *)at;
         const uint64_t head = word_at(row, 2), count = head >> 40;
-        at += sizeof *row + count * sizeof *row->operations;
-        size_t index =
-            (uint32_t)head < encoder->place_of_site.count ? encoder->place_of_site.items[(uint32_t)head] : 0;
-        *control = index;
-        if (__builtin_expect(index >= ROW_FAR_PLACE || encoder->guesses.places.items[index].head != head,
-                             0)) {
-            if (row->flags & RANKLINE_CALL_UNTRACED) continue;
-            if (!(index = put_surprise(encoder, head, control))) return false;
+        const struct shortcut *shortcut;
+        __builtin_prefetch(at + PREFETCH_BYTES);
+        if (__builtin_expect((uint32_t)head < encoder->shortcuts.count, 1) &&
+            __builtin_expect((shortcut = &encoder->shortcuts.items[(uint32_t)head])->not_head == ~head, 1)) {
+            *control = shortcut->place;
+        } else if (row->flags & RANKLINE_CALL_UNTRACED) {
+            at += row_size(row);
+            continue;
+        } else if (!(shortcut = put_surprise(encoder, head, control))) {
+            return UINT64_MAX;
         }
-        const struct place *place = &encoder->guesses.places.items[index];
+        control++;
+        now = put_times(encoder, row, (*shortcut->symbols)++, now);
 
-        uint64_t start = (unsigned __int128)(row->start - origin) * inverse >> 64;
-        uint64_t stop = (unsigned __int128)(row->end - origin) * inverse >> 64;
-        uint64_t gap = start - now, duration = stop - start;
-        if (__builtin_expect((gap | duration) < 1U << DIRECT_BITS, 1)) {
-            now = stop;
+        struct rankline_operation *guess = shortcut->guess;
+        const struct rankline_operation *operation = row->operations;
+        if (__builtin_expect(count == 1, 1)) {
+            *control++ = put_operation(encoder, guess, operation++);
         } else {
-            /* Two cores' counters may differ by a few cycles; times must not go back. */
-            if (row->start < header->start || gap > TICKS_LIMIT) gap = 0;
-            duration = stop - (now + gap);
-            if (row->end < header->start || duration > TICKS_LIMIT) duration = 0;
-            now += gap + duration;
-            gap = put_time(encoder, gap);
-            duration = put_time(encoder, duration);
+            const struct rankline_operation *last_guess = guess + GUESS_LIMIT - 1;
+            for (const void *stop = operation + count; operation != stop; guess += guess < last_guess)
+                *control++ = put_operation(encoder, guess, operation++);
         }
-        uint8_t *symbols = encoder->ends[place->column]++;
-        struct rankline_operation *guess = encoder->guesses.operations.items + place->first_guess;
-        symbols[0] = gap;
-        symbols[TIME_COLUMN_BYTES] = duration;
-
-        if (count == 1)
-            control = put_operations(encoder, &latest, guess, row->operations, 1, control + 1);
-        else
-            control = put_operations(encoder, &latest, guess, row->operations, count, control + 1);
+        at = (const char *)operation;
     }
     encoder->ends[COLUMN_CONTROL] = control;
-    header->end = header->start + now * tick;
-    return true;
+    return now;
 }
 
 /* Appends a zstd frame of the columns, a block for each so that each gets its own Huffman table. */
@@ -244,8 +267,13 @@ struct piece encoder_encode(struct encoder *encoder, struct frame_header header,
     memset(encoder->differences, 0, sizeof encoder->differences);
     header.start = rows.size ? ((const struct rankline_call *)rows.bytes)->start : 0;
     for (size_t index = 1; index < encoder->guesses.places.count; index++)
-        encoder->place_of_site.items[(uint32_t)encoder->guesses.places.items[index].head] = 0;
-    if (!guesses_reset(&encoder->guesses) || !put_rows(encoder, &header, rows, tick)) return failure;
+        encoder->shortcuts.items[(uint32_t)encoder->guesses.places.items[index].head] = (struct shortcut){0};
+    encoder->origin = header.start - 1;
+    encoder->inverse = UINT64_MAX / tick;
+    encoder->latest = LATEST_AT_FIRST;
+    uint64_t ticks = guesses_reset(&encoder->guesses) ? put_rows(encoder, rows) : UINT64_MAX;
+    if (ticks == UINT64_MAX) return failure;
+    header.end = header.start + ticks * tick;
 
     size_t site_count = encoder->guesses.places.count - 1, extra_size = (encoder->extra_bits + 7) / 8;
     size_t own_count = site_count < OWN_COLUMN_LIMIT ? site_count : OWN_COLUMN_LIMIT,
