@@ -49,9 +49,8 @@ static bool follows_call_by_name(uintptr_t caller)
 #endif
 }
 
-static bool is_programs(uintptr_t caller)
+static bool is_programs(uintptr_t caller, enum origin origin)
 {
-    enum origin origin = origin_of(caller);
     return origin == ORIGIN_PROGRAM ||
            (origin == ORIGIN_LIBRARY && admission_is_finalizing && !follows_call_by_name(caller)) ||
            (origin == ORIGIN_BINDING && !fortran_state.caller);
@@ -76,26 +75,41 @@ void admission_record_early_calls(void)
     }
 }
 
+static __attribute__((noinline)) struct admission examine(enum function_number number, enum duty duty,
+                                                          uintptr_t caller, bool is_from_fortran)
+{
+    const struct function *function = &library_functions[number];
+    if (unlikely(recording_gate() == GATE_EARLY)) {
+        library_bind();
+        if (!guard_depth && is_programs(caller, origin_of(caller))) keep_early_call(number, caller);
+        return (struct admission){0};
+    }
+    if (guard_depth) return (struct admission){0};
+    enum origin origin = is_from_fortran ? ORIGIN_PROGRAM : origin_of(caller);
+    if (!is_programs(caller, origin))
+        return (struct admission){duty == DUTY_FREES ? recorder_get_silent() : NULL, 0};
+    /* A Fortran PMPI_ call comes from the same place in the binding as all MPI_ ones. The hot path must never
+     * find a site for that place, so this one is stored a byte off. */
+    if (origin == ORIGIN_BINDING) caller--;
+    site_word site = recording_gate() == GATE_OPEN ? record_prepare(function, caller) : 0;
+    if (likely(site)) return (struct admission){recorder_self, site};
+    struct recorder *silent = duty == DUTY_NONE ? NULL : recorder_get_silent();
+    return (struct admission){silent,
+                              silent && duty == DUTY_MAKES ? recorder_site(silent, function, caller) : 0};
+}
+
+/* Most calls that come here are from known sites: Fortran's, and those that share a place in the cache. */
 struct admission admit_slowly(enum function_number number, enum duty duty, uintptr_t caller)
 {
     const struct function *function = &library_functions[number];
     uintptr_t true_caller = admission_caller(number, caller);
-    if (unlikely(recording_gate() == GATE_EARLY)) {
-        library_bind();
-        if (!guard_depth && is_programs(true_caller)) keep_early_call(number, true_caller);
-        return (struct admission){0};
-    }
-    if (guard_depth) return (struct admission){0};
-    if (true_caller == caller && !is_programs(caller))
-        return (struct admission){duty == DUTY_FREES ? recorder_get_silent() : NULL, 0};
-    /* A Fortran PMPI_ call comes from the same place in the binding as all MPI_ ones. The hot path must never
-     * find a site for that place, so this one is stored a byte off. */
-    if (true_caller == caller && origin_of(caller) == ORIGIN_BINDING) true_caller--;
-    site_word site = recording_gate() == GATE_OPEN ? record_prepare(function, true_caller) : 0;
-    if (likely(site)) return (struct admission){recorder_self, site};
-    struct recorder *silent = duty == DUTY_NONE ? NULL : recorder_get_silent();
-    return (struct admission){
-        silent, silent && duty == DUTY_MAKES ? recorder_site(silent, function, true_caller) : 0};
+    struct record record;
+    if (likely(recording_gate() == GATE_OPEN && !guard_depth) &&
+        (likely(record_find(&record, function, true_caller)) ||
+         (recorder_restore(recorder_self, site_key(function, true_caller)) &&
+          record_find(&record, function, true_caller))))
+        return (struct admission){record.recorder, record.site};
+    return examine(number, duty, true_caller, true_caller != caller);
 }
 
 struct operation error_operation(int code)

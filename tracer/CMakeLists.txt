@@ -8,6 +8,4 @@ target_include_directories(tracer SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 target_compile_options(tracer PUBLIC -fno-tree-vectorize
                        $<$<C_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=512>)
 target_link_libraries(tracer PUBLIC format settings Threads::Threads ${CMAKE_DL_LIBS})
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/resources/CMakeLists.txt)
-  add_subdirectory(resources)
-endif()
+add_subdirectory(resources)

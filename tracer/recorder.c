@@ -4,7 +4,6 @@
 #include "phases.h"
 #include "recording.h"
 #include "resources.h"
-#include "table.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -22,6 +21,7 @@ static THREAD_LOCAL struct recorder *silent_self;
 static ARRAY(struct recorder *) all, spare;
 static TABLE(struct numbered_thread) threads;
 static pthread_key_t exit_key;
+static uint64_t unloads;
 
 uint32_t recorder_thread_number(uint32_t system_thread_id)
 {
@@ -39,7 +39,10 @@ uint32_t recorder_thread_number(uint32_t system_thread_id)
 static void release(void *unused)
 {
     (void)unused;
-    if (silent_self) free(silent_self->stream.slot);
+    if (silent_self) {
+        free(silent_self->stream.slot);
+        table_free(&silent_self->known);
+    }
     free(silent_self);
     silent_self = NULL;
     struct recorder *recorder = recorder_self;
@@ -98,23 +101,28 @@ struct recorder *recorder_get_silent(void)
     return silent_self = recorder;
 }
 
-static struct cached *neighbour(struct recorder *recorder, const struct cached *cached)
-{
-    return &recorder->cache[(cached - recorder->cache) ^ 1];
-}
-
 uint64_t recorder_recall(struct recorder *recorder, uint64_t key)
 {
-    const struct cached *cached = recorder_cached(recorder, key);
-    if (cached->key != key) cached = neighbour(recorder, cached);
-    return cached->key == key ? cached->value : 0;
+    if (unlikely(recorder->unloads != __atomic_load_n(&unloads, __ATOMIC_RELAXED))) return 0;
+    const struct cached *known = table_find(&recorder->known, &key);
+    return known ? known->value : 0;
 }
 
 void recorder_remember(struct recorder *recorder, uint64_t key, uint64_t value)
 {
-    struct cached *cached = recorder_cached(recorder, key);
-    if (cached->key) *neighbour(recorder, cached) = *cached;
-    *cached = (struct cached){key, value};
+    GUARDED;
+    uint64_t unloads_now = __atomic_load_n(&unloads, __ATOMIC_RELAXED);
+    if (recorder->unloads != unloads_now) table_free(&recorder->known);
+    recorder->unloads = unloads_now;
+    struct cached *known = table_put(&recorder->known, &key);
+    if (known) known->value = value;
+}
+
+bool recorder_restore(struct recorder *recorder, uint64_t key)
+{
+    site_word site = recorder_recall(recorder, key);
+    if (site) *recorder_cached(recorder, key) = (struct cached){key, site};
+    return site;
 }
 
 site_word recorder_site(struct recorder *recorder, const struct function *function, uintptr_t caller)
@@ -124,6 +132,7 @@ site_word recorder_site(struct recorder *recorder, const struct function *functi
     uint64_t key = sites_key(function, frames, count);
     site_word site = recorder_recall(recorder, key);
     if (!site && (site = sites_find(function, frames, count))) recorder_remember(recorder, key, site);
+    if (site && count == 1) *recorder_cached(recorder, key) = (struct cached){key, site};
     return site;
 }
 
@@ -137,6 +146,7 @@ EXPORT int dlclose(void *handle)
     LOCKED;
     if (!modules_refresh()) return result;
     sites_forget_addresses();
+    __atomic_add_fetch(&unloads, 1, __ATOMIC_RELAXED);
     ARRAY_EACH(recorder, &all)
         for (size_t i = 0; i < LENGTH((*recorder)->cache); i++)
             __atomic_store_n(&(*recorder)->cache[i].key, 0, __ATOMIC_RELAXED);
