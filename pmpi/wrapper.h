@@ -17,6 +17,7 @@ enum {
 #undef FUNCTION
 };
 
+/* Calls that make or free something are rare and slow, so their wrappers are compiled for size. */
 #define HOT __attribute__((flatten))
 #define COLD __attribute__((cold))
 #define SPREAD(...) __VA_ARGS__

@@ -9,11 +9,10 @@ enum { PARAMETER_LIMIT = 13 }; /* as MOST_PARAMETERS in library.c */
 enum option {
     OPTION_NONBLOCKING = 1,
     OPTION_PERSISTENT = 2,
-    OPTION_HOT = 4,
-    OPTION_MAKES = 8,
-    OPTION_FREES = 16,
-    OPTION_COMPLETES = 32,
-    OPTION_OWN = 64
+    OPTION_MAKES = 4,
+    OPTION_FREES = 8,
+    OPTION_COMPLETES = 16,
+    OPTION_OWN = 32
 };
 
 struct description {

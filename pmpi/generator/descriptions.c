@@ -6,7 +6,7 @@
 
 static unsigned parse_option(const char *word)
 {
-    static const char *const names[] = {"+nonblocking", "+persistent", "+hot", "+makes",
+    static const char *const names[] = {"+nonblocking", "+persistent", "+makes",
                                         "+frees",       "+completes",  "+own"};
     for (size_t i = 0; i < LENGTH(names); i++)
         if (strcmp(word, names[i]) == 0) return 1U << i;

@@ -62,7 +62,7 @@ static void print_wrapper(const struct mpi_call *call)
     printf(", ");
     print_words(call->parameter_count, false);
     if (description->hook) {
-        printf(", %s, %s, %s, ", options & OPTION_HOT ? "HOT" : "COLD",
+        printf(", %s, %s, %s, ", options & (OPTION_MAKES | OPTION_FREES) ? "COLD" : "HOT",
                options & OPTION_FREES       ? "DUTY_FREES"
                : options & OPTION_MAKES     ? "DUTY_MAKES"
                : options & OPTION_COMPLETES ? "DUTY_COMPLETES"
