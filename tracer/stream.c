@@ -128,6 +128,9 @@ bool stream_open(struct stream *stream, enum rankline_stream_kind kind, uint32_t
     struct note_stream note = {++stream_count, kind, thread, system_thread_id};
     NOTE(NOTE_STREAM, PIECE(note));
     stream->thread = thread;
+    /* Only the first stream is sure enough to fill a chunk, and it opens while MPI starts. */
+    if (note.stream == 1 && policy.trace && (stream->encoder = encoder_create()))
+        encoder_warm_up(stream->encoder);
     memset(&slot->commit, 0, offsetof(struct live_slot, regions) - offsetof(struct live_slot, commit));
     slot->stream_kind = kind;
     __atomic_store_n(&slot->stream, note.stream, __ATOMIC_RELEASE);

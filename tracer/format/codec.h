@@ -9,6 +9,9 @@
 struct encoder *encoder_create(void);
 void encoder_destroy(struct encoder *encoder);
 
+/* Takes now the page faults that would else double the time of the first chunk. */
+void encoder_warm_up(struct encoder *encoder);
+
 /* Encodes up to CHUNK_BYTES of rows, leaving out those flagged untraced. `header` brings stream, stream_kind
  * and sequence; `tick` is in clock counts. Returns the whole frame, which lasts until the next use of the
  * encoder, or a size of 0 if there is no memory. */

@@ -257,6 +257,13 @@ static uint8_t *column_start(struct encoder *encoder, size_t column)
                                        : encoder->times[column - COLUMN_SHARED_GAPS];
 }
 
+void encoder_warm_up(struct encoder *encoder)
+{
+    for (size_t column = 0; column < COLUMN_LIMIT; column++) *column_start(encoder, column) = 0;
+    memset(encoder->control, 0, sizeof encoder->control);
+    compress(encoder, &PIECE(encoder->control), 1, true);
+}
+
 struct piece encoder_encode(struct encoder *encoder, struct frame_header header, struct piece rows,
                             uint32_t tick)
 {
