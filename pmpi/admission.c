@@ -106,7 +106,8 @@ struct admission admit_slowly(enum function_number number, enum duty duty, uintp
     struct record record;
     if (likely(recording_gate() == GATE_OPEN && !guard_depth) &&
         (likely(record_find(&record, function, true_caller)) ||
-         (recorder_restore(recorder_self, site_key(function, true_caller)) &&
+         (recording_settings.stack_depth == 1 &&
+          recorder_recall(recorder_self, site_key(function, true_caller)) &&
           record_find(&record, function, true_caller))))
         return (struct admission){record.recorder, record.site};
     return examine(number, duty, true_caller, true_caller != caller);

@@ -4,6 +4,7 @@
 #include "phases.h"
 #include "recording.h"
 #include "resources.h"
+#include "stacks.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -104,35 +105,38 @@ struct recorder *recorder_get_silent(void)
 uint64_t recorder_recall(struct recorder *recorder, uint64_t key)
 {
     if (unlikely(recorder->unloads != __atomic_load_n(&unloads, __ATOMIC_RELAXED))) return 0;
+    struct cached *cached = recorder_cached(recorder, key);
+    if (likely(cached->key == key)) return cached->value;
     const struct cached *known = table_find(&recorder->known, &key);
-    return known ? known->value : 0;
+    return known ? (*cached = *known).value : 0;
+}
+
+static void clear_cache(struct recorder *recorder)
+{
+    for (size_t i = 0; i < LENGTH(recorder->cache); i++)
+        __atomic_store_n(&recorder->cache[i].key, 0, __ATOMIC_RELAXED);
 }
 
 void recorder_remember(struct recorder *recorder, uint64_t key, uint64_t value)
 {
     GUARDED;
     uint64_t unloads_now = __atomic_load_n(&unloads, __ATOMIC_RELAXED);
-    if (recorder->unloads != unloads_now) table_free(&recorder->known);
-    recorder->unloads = unloads_now;
+    if (recorder->unloads != unloads_now) {
+        table_free(&recorder->known);
+        clear_cache(recorder);
+        recorder->unloads = unloads_now;
+    }
     struct cached *known = table_put(&recorder->known, &key);
     if (known) known->value = value;
-}
-
-bool recorder_restore(struct recorder *recorder, uint64_t key)
-{
-    site_word site = recorder_recall(recorder, key);
-    if (site) *recorder_cached(recorder, key) = (struct cached){key, site};
-    return site;
 }
 
 site_word recorder_site(struct recorder *recorder, const struct function *function, uintptr_t caller)
 {
     uintptr_t frames[STACK_DEPTH_LIMIT];
-    size_t count = sites_unwind(caller, frames);
+    size_t count = stacks_take(caller, frames);
     uint64_t key = sites_key(function, frames, count);
     site_word site = recorder_recall(recorder, key);
     if (!site && (site = sites_find(function, frames, count))) recorder_remember(recorder, key, site);
-    if (site && count == 1) *recorder_cached(recorder, key) = (struct cached){key, site};
     return site;
 }
 
@@ -147,8 +151,6 @@ EXPORT int dlclose(void *handle)
     if (!modules_refresh()) return result;
     sites_forget_addresses();
     __atomic_add_fetch(&unloads, 1, __ATOMIC_RELAXED);
-    ARRAY_EACH(recorder, &all)
-        for (size_t i = 0; i < LENGTH((*recorder)->cache); i++)
-            __atomic_store_n(&(*recorder)->cache[i].key, 0, __ATOMIC_RELAXED);
+    ARRAY_EACH(recorder, &all) clear_cache(*recorder);
     return result;
 }

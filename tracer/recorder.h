@@ -25,7 +25,7 @@ struct recorder {
     uint64_t region_names[LIVE_REGIONS];  /* digests */
     TABLE(struct cached) known;           /* all that it was told to remember */
     uint64_t unloads;                     /* how many libraries had gone when `known` was begun */
-    struct cached cache[1 << CACHE_BITS]; /* the latest of its sites that have one frame */
+    struct cached cache[1 << CACHE_BITS]; /* what it recalled lately */
 };
 
 /* Never NULL: before a thread's first call, it has no slot and an empty cache. */
@@ -46,12 +46,9 @@ static inline struct cached *recorder_cached(struct recorder *recorder, uint64_t
     return &recorder->cache[key * 0x9E3779B97F4A7C15U >> (64 - CACHE_BITS)];
 }
 
-/* The value of `key`, or 0, with no lock. All is forgotten when a library is unloaded. */
+/* The value of `key`, now in the cache; or 0. Takes no lock. All is forgotten when a library is unloaded. */
 uint64_t recorder_recall(struct recorder *recorder, uint64_t key);
 void recorder_remember(struct recorder *recorder, uint64_t key, uint64_t value);
-
-/* Puts a site that another has pushed out back into the cache. False if the thread has not been there. */
-bool recorder_restore(struct recorder *recorder, uint64_t key);
 
 /* The site of `function` called from `caller`, with as much stack as the settings ask for. 0 on failure. */
 site_word recorder_site(struct recorder *recorder, const struct function *function, uintptr_t caller);

@@ -5,6 +5,7 @@
 #include "process.h"
 #include "record.h"
 #include "resources.h"
+#include "stacks.h"
 #include "store.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -103,6 +104,7 @@ int recording_start(uint64_t run, uint32_t rank, uint32_t rank_count, bool uses_
     NOTE(NOTE_ANCHOR, PIECE(clock_first_anchors[1]));
     note_run();
     sites_start(settings, traced && !rank_traces);
+    stacks_start(settings->stack_depth);
     record_poll_gap = clock_counts_in(POLL_GAP_NS);
     if (!recorder_get()) return ENOMEM;
     pthread_atfork(NULL, NULL, leave_to_parent);

@@ -5,9 +5,6 @@
 #include "modules.h"
 #include "notebook.h"
 #include "table.h"
-#include <dlfcn.h>
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
 
 struct known_site {
     uint64_t key;
@@ -17,41 +14,11 @@ struct known_site {
 static const struct settings *settings;
 static bool nothing_traced;
 static TABLE(struct known_site) by_address, by_module;
-static __typeof__(&unw_backtrace) take_backtrace;
 
 void sites_start(const struct settings *chosen, bool all_untraced)
 {
     nothing_traced = all_untraced;
     settings = chosen;
-    if (settings->stack_depth <= 1) return;
-    /* Local, because libunwind also defines the C++ unwinder's functions and must not replace them. */
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    if (library) take_backtrace = (__typeof__(take_backtrace))dlsym(library, "unw_backtrace");
-    if (!take_backtrace) notebook_fact(FACT_OF_RUN, "stack_error", dlerror());
-}
-
-size_t sites_unwind(uintptr_t caller, uintptr_t *frames)
-{
-    /* The frames between here and the caller are ours and a Fortran binding's. Each thread learns how many.
-     */
-    enum { OWN_FRAME_LIMIT = 12 };
-    static THREAD_LOCAL int own_frames;
-    frames[0] = caller;
-    if (!take_backtrace) return 1;
-    void *stack[OWN_FRAME_LIMIT + STACK_DEPTH_LIMIT];
-    int depth = (int)settings->stack_depth, first, count;
-    for (int allowed = own_frames;; allowed = OWN_FRAME_LIMIT) {
-        guard_depth++;
-        count = take_backtrace(stack, allowed + depth);
-        guard_depth--;
-        for (first = 0; first < count && (uintptr_t)stack[first] != caller;) first++;
-        if ((first < count && first <= allowed) || allowed == OWN_FRAME_LIMIT) break;
-    }
-    if (first == count || first > OWN_FRAME_LIMIT) return 1;
-    if (first > own_frames) own_frames = first;
-    if (depth > count - first) depth = count - first;
-    for (int i = 1; i < depth; i++) frames[i] = (uintptr_t)stack[first + i];
-    return depth;
 }
 
 uint64_t sites_key(const struct function *function, const uintptr_t *frames, size_t count)

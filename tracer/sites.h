@@ -23,15 +23,11 @@ static inline uint64_t site_key(const struct function *function, uintptr_t calle
 /* The key of a whole stack; for one frame, site_key. */
 uint64_t sites_key(const struct function *function, const uintptr_t *frames, size_t count);
 
-/* Takes the settings that say which functions are untraced and how deep stacks go. They must last. */
+/* Takes the settings that say which functions are untraced. They must last. */
 void sites_start(const struct settings *settings, bool all_untraced);
 
 /* The site of `function` called by `frames`, innermost first. 0 if there is no memory. Takes the lock. */
 site_word sites_find(const struct function *function, const uintptr_t *frames, size_t count);
-
-/* Fills `frames`, which has room for STACK_DEPTH_LIMIT, with the present stack from `caller` outwards, as
- * deep as the settings ask. Returns how many there are. */
-size_t sites_unwind(uintptr_t caller, uintptr_t *frames);
 
 /* After a library was unloaded, when its addresses may come to mean other code. */
 void sites_forget_addresses(void);
