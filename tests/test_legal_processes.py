@@ -165,6 +165,20 @@ def test_plugins_at_one_address_stay_apart(mpi, tmp_path, mode):
     assert {place_of(site) for site in sites} == {("plugin.c", line_of("legal/plugin.c", "the plugin's call"))}
 
 
+def test_thousands_of_sites_each_keep_their_calls(default_mpi, tmp_path):
+    """There are more of them than a thread's cache has places."""
+    lines = range(4, 4100)
+    barriers = "".join(f"for (int n = 0; n <= {line % 3}; n++) MPI_Barrier(MPI_COMM_SELF);\n" for line in lines)
+    source = tmp_path / "sites.c"
+    source.write_text(
+        "#include <mpi.h>\nint main(void) { MPI_Init(0, 0);\n"
+        f"for (int round = 0; round < 2; round++) {{\n{barriers}}} return MPI_Finalize(); }}\n"
+    )
+    record_case(default_mpi, tmp_path / "run", default_mpi.compile(source, "-O0"), ranks=1)
+    calls = {site["line"]: site["calls"] for site in sites_of(report(tmp_path / "run"), "MPI_Barrier")}
+    assert calls == {line: 2 * (line % 3 + 1) for line in lines}
+
+
 def test_stripped_code_gets_no_neighbours_name(default_mpi, tmp_path):
     program = default_mpi.compile("legal/addresses.c")
     record_case(default_mpi, tmp_path / "run", program, "plugins", plugin(default_mpi, "-s"))
