@@ -14,6 +14,7 @@ from conformance import (
     mpi_version,
     record_case,
     skip_if_it_fails_bare,
+    traffic_of,
 )
 from harness import check_otf2, rankline, report, run
 
@@ -203,3 +204,10 @@ def test_a_hundred_million_polls_take_no_more_room(default_mpi, tmp_path):
     few = poll(default_mpi, tmp_path / "few", "trace", 1000)
     assert poll(default_mpi, tmp_path / "many", "trace", 100_000_000) < few + 2**22
     check_otf2(tmp_path / "many")
+
+
+@pytest.mark.parametrize("order", [(0, 2, 4, 6, 8, 9, 7, 5, 3, 1), (1, 2, 4, 3, 5, 6, 7, 8, 0, 9)])
+def test_members_in_runs_and_out_of_them_get_their_world_ranks(default_mpi, tmp_path, order):
+    program = default_mpi.compile("legal/communicators.c")
+    record_case(default_mpi, tmp_path / "run", program, "in_given_order", *order, ranks=len(order))
+    assert traffic_of(report(tmp_path / "run")) == dict.fromkeys(zip(order, order[1:] + order[:1]), (1, 4))

@@ -151,3 +151,15 @@ WHOLE_CASE(session)
     MPI_Session_finalize(&own);
 }
 #endif
+
+/* Each argument is a world rank. In that order they make a communicator, in which each sends to the next. */
+CASE(in_given_order)
+{
+    int place = 0;
+    while (atoi(arguments[2 + place]) != rank) place++;
+    MPI_Comm ordered;
+    MPI_Comm_split(WORLD, 0, place, &ordered);
+    MPI_Sendrecv(data, 1, MPI_INT, (place + 1) % size, 0, inbox, 1, MPI_INT, MPI_ANY_SOURCE, 0, ordered,
+                 MPI_STATUS_IGNORE);
+    MPI_Comm_free(&ordered);
+}
