@@ -20,6 +20,7 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     # Shared memory only: the search for networks takes far longer than any tool's start, and varies more.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^openib,ofi,uct,usnic,tcp",
+    "OPENBLAS_NUM_THREADS": "1",
     # Score-P traces, with enough memory never to flush.
     "SCOREP_ENABLE_TRACING": "1",
     "SCOREP_ENABLE_PROFILING": "0",
@@ -115,11 +116,13 @@ class Bench:
         found = [Tool("EZTrace", ["eztrace", "-t", "openmpi"])] if shutil.which("eztrace") else []
         return found + [preloaded(*peer) for peer in self.options.peer]
 
-    def launch(self, tool, command, mpi="openmpi", bind="core"):
-        """Runs two ranks in an empty folder, and returns what they print."""
+    def launch(self, tool, command, mpi="openmpi", inputs=()):
+        """Runs two ranks in a folder that holds only `inputs`, and returns what they print."""
         shutil.rmtree(self.output, ignore_errors=True)
         self.output.mkdir()
-        text = run([f"mpiexec.{mpi}", "-n", 2, "--bind-to", bind, *tool.prefix, *command], cwd=self.output)
+        for file in inputs:
+            shutil.copy(file, self.output)
+        text = run([f"mpiexec.{mpi}", "-n", 2, "--bind-to", "core", *tool.prefix, *command], cwd=self.output)
         # A library that stood aside would look very cheap.
         if tool.name.startswith("Rankline") and "RANKLINE_MODE=off" not in tool.prefix and not self.recording.exists():
             sys.exit(f"{tool.name} recorded nothing of {command}")

@@ -2,8 +2,9 @@
 
 import resource
 import shutil
+import sys
 
-from bench import folder_bytes, run, table
+from bench import SOURCES, folder_bytes, run, table
 from recording import lammps_command
 
 EXPORT, REPORT, PRINT = "export to OTF2", "report", "otf2-print --silent"
@@ -15,6 +16,7 @@ def time_commands(bench, recording, repeats, names=None, **options):
     commands = {
         EXPORT: [bench.rankline, "export", recording, "-o", archive],
         PRINT: ["otf2-print", "--silent", archive / "traces.otf2"],
+        "export by 2 processes": ["mpiexec.openmpi", "-n", 2, bench.rankline, "export", recording, "-o", archive],
         REPORT: [bench.rankline, "report", recording],
         "report as JSON": [bench.rankline, "report", recording, "--format", "json"],
         "the page": [bench.rankline, "report", recording, "--format", "html", "-o", file],
@@ -28,7 +30,7 @@ def time_commands(bench, recording, repeats, names=None, **options):
         shutil.rmtree(archive, ignore_errors=True)
 
     results = {
-        name: bench.timed(command, repeats, remove_archive if name == EXPORT else None, **options)
+        name: bench.timed(command, repeats, remove_archive if archive in command else None, **options)
         for name, command in commands.items()
         if names is None or name in names
     }
@@ -64,6 +66,34 @@ def readers(bench):
         bench.target(f"{name}: readers' memory at ten times the calls", growth, 1.5)
 
 
+def generate(bench, recording, ranks, count):
+    run([bench.build / "tests" / "generate-recording", recording, "--ranks", ranks, "--calls", count])
+
+
+def draw(browser, file):
+    """Milliseconds from starting to load the page to having drawn its timeline, and for a zoom."""
+    browser.open(file)
+    browser("click", "button[title='Zoom in']")
+    draws = "performance.getEntriesByName('timeline').map(({startTime, duration}) => [startTime, duration])"
+    first, *_, zoom = browser("evaluate", draws)
+    return float(sum(first)), float(zoom[1])
+
+
+def page(bench):
+    sys.path.append(str(SOURCES.parent / "tests"))
+    from browser import Browser
+
+    recording, file, browser, rows = bench.folder / "synthetic", bench.folder / "page.html", Browser(), []
+    for ranks, count in ((16, bench.size(10**5)), (max(2, bench.size(1024)), bench.size(10**7))):
+        generate(bench, recording, ranks, count)
+        run([bench.rankline, "report", recording, "--format", "html", "-o", file])
+        times = zip(*(draw(browser, file) for _ in range(bench.options.repeats)))
+        rows.append([ranks, count, file.stat().st_size / 1e6, *map(min, times)])
+        shutil.rmtree(recording)
+    browser.close()
+    table("The page in headless Chromium", ["Ranks", "Calls", "MB", "Usable after, ms", "A zoom, ms"], rows)
+
+
 def few_files():
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
@@ -71,7 +101,7 @@ def few_files():
 def scale(bench):
     ranks, recording, columns = max(2, bench.size(10_000)), bench.folder / "synthetic", {}
     for count in (bench.size(10**7), bench.size(10**8)):
-        run([bench.build / "tests" / "generate-recording", recording, "--ranks", ranks, "--calls", count])
+        generate(bench, recording, ranks, count)
         column = f"{count:,} calls ({folder_bytes(recording) / 2**20:,.0f} MiB)"
         columns[column] = time_commands(
             bench, recording, 1, [EXPORT, REPORT, "the page", "status"], preexec_fn=few_files

@@ -83,6 +83,20 @@ def lammps(bench):
     bench.target("LAMMPS with all default collection, % slower", results[everything.name][0], 1.5)
 
 
+def hpcc(bench):
+    """Its polls are folded, which flatters the bytes a call. So the rows that are stored are counted too."""
+    rows = []
+    for tool in [bench.ours(TRACE), *(tool for tool in bench.peers() if bench.wanted(tool.name))]:
+        bench.launch(tool, ["hpcc"], inputs=[SOURCES / "hpccinf.txt"])
+        size = folder_bytes(bench.output) - sum(file.stat().st_size for file in bench.output.glob("hpcc*f.txt"))
+        if tool.name == TRACE:
+            count = bench.count_calls(bench.recording)
+            stored = int(run(["sh", "-c", '"$0" dump "$1" | wc -l', bench.rankline, bench.recording]))
+            bench.target("HPC Challenge, bytes a call", size / count, 1.5)
+        rows.append([tool.name, size / 1e6, size / count, size / stored if tool.name == TRACE else None])
+    table(f"HPC Challenge: {count:,} calls in {stored:,} rows", ["Tool", "MB", "Bytes a call", "Bytes a row"], rows)
+
+
 def seal_pauses(bench, command):
     """In milliseconds by the clock, which on an idle machine is at least the CPU time."""
     bench.launch(bench.ours(TRACE), command)

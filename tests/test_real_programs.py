@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import pytest
 from conformance import archive_traffic, calls_of, traffic_of
@@ -10,21 +11,6 @@ from harness import RANKLINE, ROOT, Mpi, check_otf2, rankline, report, run
 pytestmark = pytest.mark.skipif("TEST_OPENMPI_BIN" in os.environ, reason="built for the system's Open MPI")
 LAUNCHER = Mpi("openmpi").launcher(2)
 LAMMPS = ["lmp", "-in", ROOT / "benchmarks/in.small-lj", "-log", "none"]
-
-HPCC_INPUT = """HPLinpack benchmark input file
-A small problem for two ranks
-HPL.out  output file
-8        device
-1        problems
-200      size
-1        block sizes
-40       block size
-0        row-major mapping
-1        grids
-1        P
-2        Q
-16.0     threshold
-""" + "1\n2\n1\n4\n1\n2\n1\n1\n1\n1\n1\n1\n2\n64\n0\n0\n1\n8\n#\n0\n1200\n0\n40\n"
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +41,7 @@ def test_lammps_agrees_with_open_mpi_monitoring(lammps, tmp_path):
 
 def hpcc_results(folder, *prefix):
     folder.mkdir()
-    (folder / "hpccinf.txt").write_text(HPCC_INPUT)
+    shutil.copy(ROOT / "benchmarks/hpccinf.txt", folder)
     run([*prefix, *LAUNCHER, "hpcc"], env={"OPENBLAS_NUM_THREADS": 1}, cwd=folder)
     results = dict(re.findall(r"^(\w+)=(.*)$", (folder / "hpccoutf.txt").read_text(), re.M))
     return {name: results[name] for name in results if re.search("Success|Errors$|_N$|HPL_.norm", name)}
