@@ -32,14 +32,13 @@ enum {
  * from gate `least` on, three instructions go first. They are only a short cut: the wrapper tests it too. */
 #ifdef __x86_64__
 #define GATED_WRAPPER(name, parameters, heat, least)                                                         \
-    __attribute__((used)) heat static int watch_##name parameters;                                           \
+    heat static int watch_##name parameters;                                                                 \
     DEFINE_WRAPPER(name, (void), __attribute__((naked)))                                                     \
     {                                                                                                        \
-        __asm__("cmpb %0, recording_gate_now(%%rip)\n\t"                                                     \
-                "jae watch_" #name "\n\t"                                                                    \
-                "jmp *library_entries + %c1(%%rip)"                                                          \
+        __asm__("cmpb %0, %1; jae %P2; jmp *%3"                                                              \
                 :                                                                                            \
-                : "i"(least), "i"(FUNCTION_##name * sizeof *library_entries));                               \
+                : "i"(least), "m"(recording_gate_now), "X"(watch_##name),                                    \
+                  "m"(library_entries[FUNCTION_##name]));                                                    \
     }                                                                                                        \
     static int watch_##name parameters
 #else
