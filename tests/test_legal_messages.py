@@ -169,14 +169,21 @@ def test_names_and_grids_reach_otf2(mpi, tmp_path):
     assert any(line.startswith("CART_TOPOLOGY") and "2 Dimensions" in line for line in lines)
 
 
+def test_ranks_that_meet_through_a_port(mpi, tmp_path):
+    skip_if_it_fails_bare(mpi, 2, mpi.compile("legal/communicators.c"), "connected")
+    expected = Expected({"Comm_accept": 2, "Comm_connect": 2, "Comm_disconnect": 4}, {(1, 0): (2, 12)})
+    check(mpi, tmp_path, "legal/communicators.c", "connected", expected)
+
+
 @pytest.mark.parametrize("mode", MODES)
-def test_a_spawned_job_is_its_own_recording(mpi, tmp_path, mode):
+@pytest.mark.parametrize("function", ["Comm_spawn", "Comm_spawn_multiple"])
+def test_a_spawned_job_is_its_own_recording(mpi, tmp_path, mode, function):
     program = mpi.compile("legal/communicators.c", relink=True)
-    skip_if_it_fails_bare(mpi, 1, mpi.compile("legal/communicators.c"), "spawn")
+    skip_if_it_fails_bare(mpi, 1, mpi.compile("legal/communicators.c"), "spawn", function)
     settings = {"RANKLINE_MODE": mode, "RANKLINE_DIR": tmp_path / "run"}
-    run([*mpi.launcher(1), program, "spawn"], env=settings, cwd=tmp_path)
+    run([*mpi.launcher(1), program, "spawn", function], env=settings, cwd=tmp_path)
     parent = report(tmp_path / "run")
-    check_summary(parent, Expected({"Comm_spawn": 1, "Send": (1, 12, 0)}, ranks=1))
+    check_summary(parent, Expected({function: 1, "Send": (1, 12, 0)}, ranks=1))
     (folder,) = (tmp_path / "run").glob("spawn-*")
     children = Expected({"Recv": (1, 0, 12), "Sendrecv": (2, 40, 40)}, {(0, 1): (1, 20), (1, 0): (1, 20)})
     check_summary(report(folder), children)

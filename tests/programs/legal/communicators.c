@@ -127,13 +127,35 @@ CASE(spawn)
     MPI_Comm other;
     MPI_Comm_get_parent(&other);
     if (other == MPI_COMM_NULL) {
-        MPI_Comm_spawn(arguments[0], arguments + 1, 2, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+        char *commands[] = {arguments[0], arguments[0]}, **words[] = {arguments + 1, arguments + 1};
+        if (strcmp(arguments[2], "Comm_spawn") == 0)
+            MPI_Comm_spawn(*commands, *words, 2, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+        else
+            MPI_Comm_spawn_multiple(2, commands, words, (int[]){1, 1},
+                                    (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL}, 0, WORLD, &other,
+                                    MPI_ERRCODES_IGNORE);
         MPI_Send(data, 3, MPI_INT, 1, 0, other);
     } else {
         if (rank == 1) MPI_Recv(inbox, 3, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
         MPI_Sendrecv(data, 5, MPI_INT, 1 - rank, 0, inbox, 5, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
     }
     MPI_Comm_disconnect(&other);
+}
+
+/* Two ranks meet twice through a port. */
+CASE(connected)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    if (rank == 0) MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, 0, WORLD);
+    for (int count = 1; count <= 2; count++) {
+        MPI_Comm other;
+        (rank ? MPI_Comm_connect : MPI_Comm_accept)(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other);
+        if (rank == 1) MPI_Send(data, count, MPI_INT, 0, 0, other);
+        if (rank == 0) MPI_Recv(inbox, 9, MPI_INT, MPI_ANY_SOURCE, 0, other, MPI_STATUS_IGNORE);
+        MPI_Comm_disconnect(&other);
+    }
+    if (rank == 0) MPI_Close_port(port);
 }
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
