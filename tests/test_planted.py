@@ -38,10 +38,18 @@ def test_allocations(default_mpi, tmp_path):
     result = planted(default_mpi, tmp_path, "memory")
     (rank,) = result["ranks"]
     (usage,) = result["rank_usage"]
-    assert usage["growth_bytes_per_s"] * rank["app_s"] == pytest.approx(200 * MEBIBYTE, rel=0.25)
+    assert usage["growth_bytes_per_s"] == pytest.approx(50 * MEBIBYTE, rel=0.1)
     assert 200 * MEBIBYTE < rank["peak_rss_bytes"] < 260 * MEBIBYTE
-    assert rank["peak_rss_bytes"] - usage["mean_rss_bytes"] == pytest.approx(100 * MEBIBYTE, rel=0.25)
+    assert rank["peak_rss_bytes"] - usage["mean_rss_bytes"] == pytest.approx(100 * MEBIBYTE, rel=0.1)
     assert "memory_growth" in kinds(result)
+    # It touches 200 blocks, and sleeps after nearly each.
+    assert usage["minor_faults"] >= 200 and usage["voluntary_switches"] >= 100
+
+
+def test_the_note_and_the_batch_job_are_kept(default_mpi, tmp_path):
+    result = planted(default_mpi, tmp_path, "cpu", RANKLINE_NOTE='a "<b>", c', SLURM_JOB_ID=4711)
+    facts = {fact["name"]: fact["text"] for fact in result["facts"]}
+    assert (result["run"]["note"], facts["job_id"]) == ('a "<b>", c', "4711")
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")

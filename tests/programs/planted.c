@@ -48,12 +48,15 @@ static int write_files(void)
     return close(file) || fclose(text);
 }
 
+/* 50 MiB a second for 4 s, by the clock, since page faults take uneven time. */
 static void leak(void)
 {
-    static char *volatile blocks[50];
+    static char *volatile blocks[200];
+    double start = omp_get_wtime();
     for (size_t step = 0; step < sizeof blocks / sizeof *blocks; step++) {
-        blocks[step] = memset(malloc((size_t)4 * MEBIBYTE), 1, (size_t)4 * MEBIBYTE);
-        usleep(40000);
+        blocks[step] = memset(malloc(MEBIBYTE), 1, MEBIBYTE);
+        double early = start + 0.02 * (double)(step + 1) - omp_get_wtime();
+        if (early > 0) usleep((useconds_t)(1e6 * early));
     }
 }
 
