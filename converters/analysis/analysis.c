@@ -1,12 +1,14 @@
 #include "analysis.h"
 
 #include "must.h"
+#include "read_ahead.h"
 #include <pthread.h>
 
 /* The analyses that need only each rank's totals. */
 struct counting {
     struct analysis *analysis;
     const struct analysis_options *options;
+    struct rankline_cursor **counted;
     struct ledger *ledger;
 };
 
@@ -22,8 +24,10 @@ static void *count(void *context)
     struct counting *counting = context;
     struct analysis *analysis = counting->analysis;
     const struct rankline_recording *recording = analysis->recording;
-    struct totals_options options = {
-        .by_rank = counting->options->by_rank, .observe = observe_rank, .context = counting};
+    struct totals_options options = {.by_rank = counting->options->by_rank,
+                                     .observe = observe_rank,
+                                     .context = counting,
+                                     .counted = counting->counted};
     counting->ledger = ledger_open(recording);
     resources_begin(&analysis->resources, recording);
     analysis->totals = totals_compute(recording, &options);
@@ -33,20 +37,45 @@ static void *count(void *context)
     misuse_find(&analysis->misuse, recording, counting->ledger);
     ledger_close(counting->ledger);
     if (counting->options->function_sites)
-        analysis->function_sites = totals_compute(
-            recording, &(struct totals_options){.by_rank = options.by_rank, .one_site_per_function = true});
+        analysis->function_sites =
+            totals_compute(recording, &(struct totals_options){.by_rank = options.by_rank,
+                                                               .one_site_per_function = true,
+                                                               .counted = options.counted});
     return NULL;
 }
 
-static void replay(struct analysis *analysis, const struct analysis_options *options)
+static void replay(struct analysis *analysis, const struct analysis_options *options,
+                   struct rankline_cursor **counted)
 {
     struct replay_observer observers[1];
     size_t observer_count = 0;
     if (options->timeline) analysis->timeline = timeline_begin(analysis->recording);
     if (analysis->timeline) observers[observer_count++] = timeline_observer(analysis->timeline);
     analysis->diagnosis = must(calloc(1, sizeof *analysis->diagnosis));
-    diagnosis_replay(analysis->diagnosis, analysis->recording, observers, observer_count);
+    diagnosis_replay(analysis->diagnosis, analysis->recording, observers, observer_count, counted);
     if (analysis->timeline) timeline_finish(analysis->timeline);
+}
+
+/* Decodes each stream once, for both. All ranks' totals are then in memory at the same time. */
+static void replay_then_count(struct counting *counting)
+{
+    uint32_t stream_count = counting->analysis->recording->stream_count;
+    counting->counted = must(calloc(stream_count + 1, sizeof(struct rankline_cursor *)));
+    replay(counting->analysis, counting->options, counting->counted);
+    count(counting);
+    for (uint32_t stream = 0; stream < stream_count; stream++)
+        rankline_cursor_close(counting->counted[stream]);
+    free(counting->counted);
+}
+
+/* With too many streams to read ahead, counting in the replay would add to the work of its one thread. */
+static void replay_beside_count(struct counting *counting)
+{
+    pthread_t counter;
+    bool beside = !pthread_create(&counter, NULL, count, counting);
+    if (!beside) count(counting);
+    replay(counting->analysis, counting->options, NULL);
+    if (beside) pthread_join(counter, NULL);
 }
 
 struct analysis *analysis_run(const struct rankline_recording *recording,
@@ -54,13 +83,13 @@ struct analysis *analysis_run(const struct rankline_recording *recording,
 {
     struct analysis *analysis = must(calloc(1, sizeof *analysis));
     analysis->recording = recording;
-    struct counting counting = {analysis, options, NULL};
-    /* The replay is one thread's work, so the counting goes on beside it. */
-    pthread_t counter;
-    bool beside = !options->totals_only && !pthread_create(&counter, NULL, count, &counting);
-    if (!beside) count(&counting);
-    if (!options->totals_only) replay(analysis, options);
-    if (beside) pthread_join(counter, NULL);
+    struct counting counting = {analysis, options};
+    if (options->totals_only)
+        count(&counting);
+    else if (recording->stream_count <= READ_AHEAD_CURSORS)
+        replay_then_count(&counting);
+    else
+        replay_beside_count(&counting);
     if (analysis->diagnosis) {
         diagnosis_finish(analysis->diagnosis, analysis->totals);
         resources_add_findings(&analysis->resources, analysis->totals, &analysis->diagnosis->findings);

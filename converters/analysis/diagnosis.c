@@ -2,20 +2,21 @@
 #include "must.h"
 
 void diagnosis_replay(struct diagnosis *diagnosis, const struct rankline_recording *recording,
-                      const struct replay_observer *observers, size_t observer_count)
+                      const struct replay_observer *observers, size_t observer_count,
+                      struct rankline_cursor **counted)
 {
     *diagnosis = (struct diagnosis){.recording = recording};
     struct account *account = account_create(recording);
     diagnosis->replayed = recording->traced && recording->uses_mpi && account->traced_ranks;
     if (!diagnosis->replayed) {
         account_free(account);
-        if (observer_count) replay_run(recording, observers, observer_count);
+        if (observer_count) replay_run(recording, observers, observer_count, counted);
         return;
     }
     struct replay_observer *all = must(calloc(observer_count + 1, sizeof *all));
     all[0] = account_observer(account);
     for (size_t at = 0; at < observer_count; at++) all[at + 1] = observers[at];
-    diagnosis->counts = replay_run(recording, all, observer_count + 1);
+    diagnosis->counts = replay_run(recording, all, observer_count + 1, counted);
     free(all);
     samples_conclude(account);
     waits_collect(account, &diagnosis->waits);

@@ -22,9 +22,10 @@ struct diagnosis {
 };
 
 /* Fills all that comes from the trace. It needs no totals, so they can be computed meanwhile. `observers` see
- * the same replay, in either mode, if the recording has any rows. */
+ * the same replay, in either mode, if the recording has any rows. `counted` is as for replay_run. */
 void diagnosis_replay(struct diagnosis *diagnosis, const struct rankline_recording *recording,
-                      const struct replay_observer *observers, size_t observer_count);
+                      const struct replay_observer *observers, size_t observer_count,
+                      struct rankline_cursor **counted);
 /* Then fills the rest. */
 void diagnosis_finish(struct diagnosis *diagnosis, const struct totals *totals);
 void diagnosis_free(struct diagnosis *diagnosis);

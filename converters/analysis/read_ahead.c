@@ -7,13 +7,14 @@
 #include <sched.h>
 
 /* Waking the other thread costs as much as decoding a hundred calls, so blocks must hold many more. */
-enum { BLOCK_BYTES = 96 << 10, FEWEST_ROWS = 20000, MOST_CURSORS = 64, PREFETCH_BYTES = 512 };
+enum { BLOCK_BYTES = 96 << 10, FEWEST_ROWS = 20000, PREFETCH_BYTES = 512 };
 
 typedef ARRAY(char) block;
 
 struct ahead_cursor {
     char *next, *end; /* in `current` */
     struct rankline_cursor *plain;
+    bool counts;
     struct read_ahead *ahead; /* NULL for a plain cursor */
     block current, coming;
     enum { BLOCK_WANTED, BLOCK_FILLING, BLOCK_READY } state; /* of `coming`; under the lock */
@@ -21,11 +22,12 @@ struct ahead_cursor {
 
 struct read_ahead {
     const struct rankline_recording *recording;
+    struct rankline_cursor **counted;
     bool pays, running, stopping;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t wanted, ready;
-    struct ahead_cursor *cursors[MOST_CURSORS];
+    struct ahead_cursor *cursors[READ_AHEAD_CURSORS];
     size_t cursor_count;
 };
 
@@ -68,12 +70,14 @@ static void *fill_blocks(void *context)
     return NULL;
 }
 
-struct read_ahead *read_ahead_start(const struct rankline_recording *recording)
+struct read_ahead *read_ahead_start(const struct rankline_recording *recording,
+                                    struct rankline_cursor **counted)
 {
     struct read_ahead *ahead = must(malloc(sizeof *ahead));
     cpu_set_t cores;
     *ahead = (struct read_ahead){
         .recording = recording,
+        .counted = counted,
         .pays = sched_getaffinity(0, sizeof cores, &cores) || CPU_COUNT(&cores) > 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wanted = PTHREAD_COND_INITIALIZER,
@@ -95,8 +99,12 @@ void read_ahead_stop(struct read_ahead *ahead)
 struct ahead_cursor *ahead_cursor_open(struct read_ahead *ahead, uint32_t stream)
 {
     struct ahead_cursor *cursor = must(calloc(1, sizeof *cursor));
-    cursor->plain = must(rankline_cursor_open(ahead->recording, stream));
-    if (!ahead->pays || ahead->cursor_count == MOST_CURSORS ||
+    cursor->counts = ahead->counted;
+    if (cursor->counts)
+        cursor->plain = ahead->counted[stream] = rankline_cursor_open_counting(ahead->recording, stream);
+    else
+        cursor->plain = rankline_cursor_open(ahead->recording, stream);
+    if (!ahead->pays || ahead->cursor_count == READ_AHEAD_CURSORS ||
         ahead->recording->streams[stream].row_count < FEWEST_ROWS)
         return cursor;
     /* If the thread cannot start, ahead_cursor_next does its work. */
@@ -147,7 +155,7 @@ void ahead_cursor_close(struct ahead_cursor *cursor)
         ahead->cursors[index] = ahead->cursors[--ahead->cursor_count];
         pthread_mutex_unlock(&ahead->lock);
     }
-    rankline_cursor_close(cursor->plain);
+    if (!cursor->counts) rankline_cursor_close(cursor->plain);
     array_free(&cursor->current);
     array_free(&cursor->coming);
     free(cursor);

@@ -5,13 +5,17 @@
 
 #include <rankline/reader.h>
 
-struct read_ahead *read_ahead_start(const struct rankline_recording *recording);
+enum { READ_AHEAD_CURSORS = 64 }; /* any more are plain ones */
+
+/* Unless `counted` is NULL, the cursors count, and closing one leaves it there, by stream, for the totals. */
+struct read_ahead *read_ahead_start(const struct rankline_recording *recording,
+                                    struct rankline_cursor **counted);
 /* Close its cursors first. */
 void read_ahead_stop(struct read_ahead *ahead);
 
 /* As rankline_cursor_open, _next and _close. */
 struct ahead_cursor *ahead_cursor_open(struct read_ahead *ahead, uint32_t stream);
-struct rankline_call *ahead_cursor_next(struct ahead_cursor *feed);
-void ahead_cursor_close(struct ahead_cursor *feed);
+struct rankline_call *ahead_cursor_next(struct ahead_cursor *cursor);
+void ahead_cursor_close(struct ahead_cursor *cursor);
 
 #endif

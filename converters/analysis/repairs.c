@@ -53,7 +53,7 @@ struct repairs *repairs_find(const struct rankline_recording *recording)
     repairs->recording = recording;
     repairs->jumps = must(calloc(recording->host_count + 1, sizeof *repairs->jumps));
     struct replay_observer observer = {.context = repairs, .lone = keep_lone, .jump = keep_jump};
-    repairs->counts = replay_run(recording, &observer, 1);
+    repairs->counts = replay_run(recording, &observer, 1, NULL);
     return repairs;
 }
 

@@ -194,13 +194,14 @@ static void merge(struct replay *replay)
 }
 
 struct replay_counts replay_run(const struct rankline_recording *recording,
-                                const struct replay_observer *observers, size_t observer_count)
+                                const struct replay_observer *observers, size_t observer_count,
+                                struct rankline_cursor **counted)
 {
     static const struct replay_observer nobody;
     struct replay replay = {.recording = recording,
                             .observers = observer_count ? observers : &nobody,
                             .observer_count = observer_count};
-    replay.read_ahead = read_ahead_start(recording);
+    replay.read_ahead = read_ahead_start(recording, counted);
     replay_prepare(&replay);
     window_prepare(&replay);
     progress_begin("Matching messages", replay.rows);

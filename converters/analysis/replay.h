@@ -122,9 +122,11 @@ struct replay_counts {
     uint64_t clock_uncertainty; /* between hosts: the reader's, or the largest repair if that is more */
 };
 
-/* Replays the selected part of a recording. Observers are called in the order given. */
+/* Replays the selected part of a recording. Observers are called in the order given. `counted` is NULL, or
+ * gets a counting cursor for each stream that was read, which the caller closes (see totals_options). */
 struct replay_counts replay_run(const struct rankline_recording *recording,
-                                const struct replay_observer *observers, size_t observer_count);
+                                const struct replay_observer *observers, size_t observer_count,
+                                struct rankline_cursor **counted);
 
 /* From within `enter`: visits the `path` of every stamp that the replay holds, which `visit` may change. */
 void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context);

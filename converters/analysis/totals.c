@@ -49,6 +49,18 @@ static void gather_ready_ranks(struct work *work)
     pthread_cond_broadcast(&work->room);
 }
 
+static struct folded_rank fold_rank(const struct gather *gather, uint32_t rank)
+{
+    const struct rankline_rank *about = &gather->recording->ranks[rank];
+    struct rankline_cursor *const *counted = gather->options->counted;
+    struct folded_rank folded = {.ready = true};
+    if (is_counted(about))
+        folded.lines =
+            rankline_totals_counted(gather->recording, rank, counted ? counted + about->first_stream : NULL,
+                                    counted ? about->stream_count : 0, &folded.count);
+    return folded;
+}
+
 static void *fold_ranks(void *context)
 {
     struct work *work = context;
@@ -61,9 +73,7 @@ static void *fold_ranks(void *context)
         }
         uint32_t rank = work->next_to_fold++;
         pthread_mutex_unlock(&work->lock);
-        struct folded_rank folded = {.ready = true};
-        if (is_counted(&recording->ranks[rank]))
-            folded.lines = rankline_totals(recording, rank, &folded.count);
+        struct folded_rank folded = fold_rank(&work->gather, rank);
         pthread_mutex_lock(&work->lock);
         work->ring[rank % RING_SIZE] = folded;
         gather_ready_ranks(work);

@@ -163,6 +163,8 @@ struct totals_options {
      * the trace again. It may be called on any thread. May be NULL. */
     void (*observe)(void *context, uint32_t rank, const struct rankline_total *lines, size_t count);
     void *context;
+    /* By stream: a counting cursor that spares decoding the stream again, or NULL. May be NULL itself. */
+    struct rankline_cursor *const *counted;
 };
 
 /* The result refers to `recording`, which must outlive it. */

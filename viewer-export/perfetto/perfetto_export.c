@@ -257,7 +257,8 @@ void perfetto_export(const struct rankline_recording *recording, FILE *file)
     for (uint32_t rank = 0; rank < recording->rank_count && !ferror(file); rank++)
         if (recording->ranks[rank].selected && recording->ranks[rank].stream_count) write_rank(&self, rank);
     progress_end();
-    if (!ferror(file)) replay_run(recording, &(struct replay_observer){&self, .message = write_message}, 1);
+    if (!ferror(file))
+        replay_run(recording, &(struct replay_observer){&self, .message = write_message}, 1, NULL);
     packets_end(&self.packets);
     if (!warned) warn_if_too_large(self.feed, (double)self.packets.size);
     feed_close(self.feed);

@@ -92,7 +92,7 @@ static inline const struct diagnosis *scene_diagnose(struct scene *scene,
 {
     scene->recording = builder_open(scene->builder, selection);
     scene->totals = totals_compute(scene->recording, &(struct totals_options){0});
-    diagnosis_replay(&scene->diagnosis, scene->recording, NULL, 0);
+    diagnosis_replay(&scene->diagnosis, scene->recording, NULL, 0, NULL);
     diagnosis_finish(&scene->diagnosis, scene->totals);
     return &scene->diagnosis;
 }

@@ -1,10 +1,11 @@
 #include "builder.h"
 #include "read_ahead.h"
+#include "totals.h"
 #include "unit.h"
 
 enum { RANKS = 3, CALLS = 30000, ABANDONED_AT = 5000 };
 
-TEST(every_call_comes_once_and_in_order_and_a_cursor_may_close_early)
+TEST(every_call_comes_and_is_counted_once_and_a_cursor_may_close_early)
 {
     struct builder *builder = builder_create(NULL, RANKS);
     uint32_t site = builder_site(builder, "MPI_Send", RANKLINE_ROLE_POINT_TO_POINT, "main", "app.c", 1);
@@ -13,7 +14,8 @@ TEST(every_call_comes_once_and_in_order_and_a_cursor_may_close_early)
             builder_call(builder, rank, site, 10 * index, 10 * index + rank,
                          OPERATIONS({.kind = RANKLINE_OP_SEND, .object = BUILDER_WORLD, .bytes = index}));
     struct rankline_recording *recording = builder_open(builder, NULL);
-    struct read_ahead *ahead = read_ahead_start(recording);
+    struct rankline_cursor *counted[RANKS] = {0};
+    struct read_ahead *ahead = read_ahead_start(recording, counted);
     struct ahead_cursor *cursors[RANKS];
     for (uint32_t rank = 0; rank < RANKS; rank++) cursors[rank] = ahead_cursor_open(ahead, rank);
 
@@ -31,6 +33,15 @@ TEST(every_call_comes_once_and_in_order_and_a_cursor_may_close_early)
         ahead_cursor_close(cursors[rank]);
     }
     read_ahead_stop(ahead);
+
+    struct totals *totals = totals_compute(recording, &(struct totals_options){.counted = counted});
+    CU_ASSERT_EQUAL(totals->calls, RANKS * CALLS);
+    CU_ASSERT_EQUAL(totals->message_bytes, (uint64_t)RANKS * CALLS * (CALLS - 1) / 2);
+    totals_free(totals);
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
+        CU_ASSERT_PTR_NOT_NULL(counted[rank]);
+        rankline_cursor_close(counted[rank]);
+    }
     rankline_close(recording);
     builder_destroy(builder);
 }

@@ -78,7 +78,7 @@ static struct witness *watch(struct random_run *run, const struct rankline_selec
     struct scene *scene = &run->scene;
     scene->recording = builder_open(scene->builder, selection);
     scene->totals = totals_compute(scene->recording, &(struct totals_options){0});
-    diagnosis_replay(&scene->diagnosis, scene->recording, &observer, 1);
+    diagnosis_replay(&scene->diagnosis, scene->recording, &observer, 1, NULL);
     diagnosis_finish(&scene->diagnosis, scene->totals);
     return witness;
 }
@@ -205,7 +205,8 @@ TEST(random_runs_agree_with_the_reference)
 static uint64_t check_repairs(const struct rankline_recording *recording)
 {
     struct witness *witness = must(calloc(1, sizeof *witness));
-    replay_run(recording, &(struct replay_observer){witness, .message = see_message, .leave = see_leave}, 1);
+    replay_run(recording, &(struct replay_observer){witness, .message = see_message, .leave = see_leave}, 1,
+               NULL);
     struct repairs *repairs = repairs_find(recording);
     uint64_t lone = 0;
     for (uint32_t stream = 0; stream < recording->stream_count; stream++) {

@@ -39,7 +39,7 @@ static struct timeline *observe(struct scene *scene, const struct rankline_selec
     struct timeline *timeline = timeline_begin(scene->recording);
     CU_ASSERT_PTR_NOT_NULL_FATAL(timeline);
     struct replay_observer observer = timeline_observer(timeline);
-    replay_run(scene->recording, &observer, 1);
+    replay_run(scene->recording, &observer, 1, NULL);
     timeline_finish(timeline);
     return timeline;
 }
