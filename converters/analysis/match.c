@@ -9,17 +9,12 @@ enum {
     FORESIGHT = 64
 };
 
-struct side *match_new_side(struct replay *replay)
+void match_add_free_sides(struct replay *replay)
 {
-    if (!replay->free_sides) {
-        struct side *block = must(calloc(SIDES_IN_BLOCK, sizeof *block));
-        *must(array_push(&replay->side_blocks)) = block;
-        for (size_t at = 1; at < SIDES_IN_BLOCK; at++) block[at - 1].next = &block[at];
-        replay->free_sides = block;
-    }
-    struct side *side = replay->free_sides;
-    replay->free_sides = side->next;
-    return side;
+    struct side *block = must(calloc(SIDES_IN_BLOCK, sizeof *block));
+    *must(array_push(&replay->side_blocks)) = block;
+    for (size_t at = 1; at < SIDES_IN_BLOCK; at++) block[at - 1].next = &block[at];
+    replay->free_sides = block;
 }
 
 static void free_side(struct replay *replay, struct side *side)
@@ -58,16 +53,26 @@ static void tell_lone(struct replay *replay, const struct side *side)
     NOTIFY(replay, lone, &lone);
 }
 
-static void free_if_finished(struct replay *replay, struct side *side)
+__attribute__((noinline)) static void free_undelivered(struct replay *replay, struct side *side)
+{
+    struct side *partner = side->partner;
+    if (!side->cancelled) tell_lone(replay, side);
+    free_side(replay, side);
+    if (!partner) return;
+    tell_lone(replay, partner);
+    free_side(replay, partner);
+}
+
+static inline void free_if_finished(struct replay *replay, struct side *side)
 {
     struct side *partner = side->partner;
     if (!side->done || side->queued || (partner && !partner->done)) return;
-    bool delivered =
-        partner && (side->completed || partner->completed) && !side->stand_in && !partner->stand_in;
-    if (!delivered && !side->cancelled) tell_lone(replay, side);
-    if (!delivered && partner) tell_lone(replay, partner);
-    free_side(replay, side);
-    if (partner) free_side(replay, partner);
+    if (partner && (side->completed || partner->completed) && !side->stand_in && !partner->stand_in) {
+        free_side(replay, side);
+        free_side(replay, partner);
+    } else {
+        free_undelivered(replay, side);
+    }
 }
 
 void match_release(struct replay *replay, struct side *side)
@@ -91,21 +96,26 @@ static bool follows_gap(const struct replay *replay, const struct side *send, si
            replay->mailboxes[send->receiver].gaps.count == pauses;
 }
 
-static bool can_be_received(const struct replay *replay, const struct side *send)
+__attribute__((noinline)) static bool falls_in_gap(const struct replay *replay, const struct side *send)
 {
-    if (send->receiver >= replay->recording->rank_count) return false;
     const struct mailbox *mailbox = &replay->mailboxes[send->receiver];
-    if (mailbox->next_gap >= mailbox->gaps.count) return mailbox->open_lanes;
     uint64_t shift = replay->hosts[mailbox->host].shift;
     for (size_t at = mailbox->next_gap; at < mailbox->gaps.count; at++) {
         if (send->stamp.time < mailbox->gaps.items[at].start + shift) break;
         if (send->stamp.time < mailbox->gaps.items[at].end + shift && !follows_gap(replay, send, at))
-            return false;
+            return true;
     }
-    return mailbox->open_lanes;
+    return false;
 }
 
-static void insert_in_order(struct side_queue *queue, struct side *side)
+static bool can_be_received(const struct replay *replay, const struct side *send)
+{
+    if (send->receiver >= replay->recording->rank_count) return false;
+    const struct mailbox *mailbox = &replay->mailboxes[send->receiver];
+    return mailbox->open_lanes && (mailbox->next_gap >= mailbox->gaps.count || !falls_in_gap(replay, send));
+}
+
+static inline void insert_in_order(struct side_queue *queue, struct side *side)
 {
     struct side *before = queue->last;
     if (before && side->order < queue->first->order) before = NULL;
@@ -122,19 +132,24 @@ void match_enqueue(struct replay *replay, struct side *side)
     if (side->sends && !can_be_received(replay, side)) return;
     struct mailbox *mailbox = &replay->mailboxes[side->receiver];
     struct channel *channel = must(table_put(&mailbox->channels, &side->envelope));
-    insert_in_order(side->sends ? &channel->sends : &channel->receives, side);
-    mailbox->unpaired_sends += side->sends;
-    mailbox->wildcards += !side->sends && is_pattern(side->envelope);
+    if (side->sends) {
+        insert_in_order(&channel->sends, side);
+        mailbox->unpaired_sends++;
+    } else {
+        insert_in_order(&channel->receives, side);
+        if (is_pattern(side->envelope)) mailbox->wildcards++;
+    }
 }
 
-static void unlink_side(struct mailbox *mailbox, struct channel *channel, struct side *side)
+static inline void unlink_side(struct side_queue *queue, struct side *side)
 {
-    struct side_queue *queue = side->sends ? &channel->sends : &channel->receives;
     *(side->previous ? &side->previous->next : &queue->first) = side->next;
     *(side->next ? &side->next->previous : &queue->last) = side->previous;
     side->queued = false;
-    mailbox->unpaired_sends -= side->sends;
-    mailbox->wildcards -= !side->sends && is_pattern(side->envelope);
+}
+
+static inline void remove_if_empty(struct mailbox *mailbox, struct channel *channel)
+{
     if (!channel->sends.first && !channel->receives.first) table_remove(&mailbox->channels, channel);
 }
 
@@ -142,7 +157,11 @@ void match_dequeue(struct replay *replay, struct side *side)
 {
     if (!side->queued) return;
     struct mailbox *mailbox = &replay->mailboxes[side->receiver];
-    unlink_side(mailbox, table_find(&mailbox->channels, &side->envelope), side);
+    struct channel *channel = table_find(&mailbox->channels, &side->envelope);
+    unlink_side(side->sends ? &channel->sends : &channel->receives, side);
+    mailbox->unpaired_sends -= side->sends;
+    mailbox->wildcards -= !side->sends && is_pattern(side->envelope);
+    remove_if_empty(mailbox, channel);
 }
 
 static void drop(struct replay *replay, struct side *side)
@@ -208,10 +227,11 @@ static bool misfits(const struct replay *replay, const struct side *send, const 
     return replay->mailboxes[send->sender].interrupted || replay->mailboxes[send->receiver].interrupted;
 }
 
-/* Makes one step towards pairing the first sides of a channel. False if there is none to make. */
-static bool settle_first(struct replay *replay, struct mailbox *mailbox, struct envelope envelope)
+/* Takes one side out of the way of pairing the first two of a channel, which may be NULL. False if none is in
+ * the way, and then the channel has not moved. */
+__attribute__((noinline)) static bool clear_obstacle(struct replay *replay, struct mailbox *mailbox,
+                                                     const struct channel *channel, struct envelope envelope)
 {
-    struct channel *channel = table_find(&mailbox->channels, &envelope);
     struct side *receive = channel ? channel->receives.first : NULL,
                 *send = channel ? channel->sends.first : NULL;
     struct side *wildcard = mailbox->wildcards ? first_wildcard(mailbox, envelope) : NULL;
@@ -226,11 +246,7 @@ static bool settle_first(struct replay *replay, struct mailbox *mailbox, struct 
     } else if (misfits(replay, send, receive)) {
         drop(replay, mailbox->filtered && send->next ? send : receive);
     } else {
-        unlink_side(mailbox, channel, send);
-        unlink_side(mailbox, channel, receive);
-        send->partner = receive;
-        receive->partner = send;
-        free_if_finished(replay, send);
+        return false;
     }
     return true;
 }
@@ -239,8 +255,22 @@ void match_settle(struct replay *replay, uint32_t receiver, struct envelope enve
                   const struct side *target)
 {
     if (is_pattern(envelope)) return;
-    while ((!target || target->queued) && settle_first(replay, &replay->mailboxes[receiver], envelope))
-        continue;
+    struct mailbox *mailbox = &replay->mailboxes[receiver];
+    while (!target || target->queued) {
+        struct channel *channel = table_find(&mailbox->channels, &envelope);
+        if ((mailbox->wildcards || replay->may_cancel || replay->interrupted) &&
+            clear_obstacle(replay, mailbox, channel, envelope))
+            continue;
+        if (!channel || !channel->sends.first || !channel->receives.first) return;
+        struct side *send = channel->sends.first, *receive = channel->receives.first;
+        unlink_side(&channel->sends, send);
+        unlink_side(&channel->receives, receive);
+        mailbox->unpaired_sends--;
+        remove_if_empty(mailbox, channel);
+        send->partner = receive;
+        receive->partner = send;
+        free_if_finished(replay, send);
+    }
 }
 
 const struct side *match_foresee(const struct replay *replay, const struct side *send)

@@ -2,6 +2,9 @@
 #include "must.h"
 #include "replay_order.h"
 
+/* For steps that every message takes, which cost little more than a call of them would. */
+#define MATCH_INLINE static inline __attribute__((always_inline))
+
 static void forget_request(struct replay *replay, const struct request *request)
 {
     if (request->side) match_release(replay, request->side);
@@ -34,7 +37,7 @@ static void open_collective(struct replay *replay, struct lane *lane, const stru
 }
 
 /* Returns the side of a request, or NULL. */
-static inline struct side *close_request(struct replay *replay, struct lane *lane, uint64_t number)
+MATCH_INLINE struct side *close_request(struct replay *replay, struct lane *lane, uint64_t number)
 {
     const struct request *request = table_find(&lane->mailbox->requests, &number);
     if (!request) return NULL;
@@ -56,10 +59,9 @@ static uint32_t close_collective(struct replay *replay, struct lane *lane,
     return ordinal;
 }
 
-static struct side *new_side(struct replay *replay, const struct lane *lane, uint32_t at)
+MATCH_INLINE struct side *new_side(struct replay *replay, const struct lane *lane, uint32_t at, bool sends)
 {
     const struct rankline_operation *operation = &lane->call->operations[at];
-    bool sends = operation->kind == RANKLINE_OP_SEND;
     int32_t sender = sends ? (int32_t)lane->event.rank : operation->peer;
     struct side *side = match_new_side(replay);
     side->partner = NULL;
@@ -75,21 +77,20 @@ static struct side *new_side(struct replay *replay, const struct lane *lane, uin
     side->identity = sends ? ++replay->identities : 0;
     side->in_use = true;
     side->sends = sends;
-    side->synchronous = operation->flags & RANKLINE_FLAG_SYNCHRONOUS;
-    side->buffered = operation->flags & RANKLINE_FLAG_BUFFERED;
+    side->flags = operation->flags;
     side->decided = !operation->request;
     side->queued = side->stand_in = side->cancelled = side->completed = side->done = false;
     side->stamp = lane->event.stamp;
     return side;
 }
 
-static struct side *post(struct replay *replay, struct lane *lane, uint32_t at)
+MATCH_INLINE struct side *post(struct replay *replay, struct lane *lane, uint32_t at, bool sends)
 {
-    struct side *side = new_side(replay, lane, at);
+    struct side *side = new_side(replay, lane, at, sends);
     uint32_t request = lane->call->operations[at].request;
     if (request) open_request(replay, lane, request)->side = side;
     match_enqueue(replay, side);
-    if (!side->sends)
+    if (!sends)
         lane->mailbox->last_post = side->stamp.time;
     else if (replay->interrupted && side->queued)
         match_limit_backlog(replay, side);
@@ -104,10 +105,10 @@ bool match_enter(struct replay *replay, struct lane *lane)
     for (uint32_t at = 0; at < call->operation_count; at++) {
         const struct rankline_operation *operation = &call->operations[at];
         struct side *side = NULL;
-        if (operation->kind == RANKLINE_OP_SEND ||
-            (operation->kind == RANKLINE_OP_RECEIVE_POST && operation->request) ||
-            (operation->kind == RANKLINE_OP_RECEIVE && !operation->request))
-            side = post(replay, lane, at);
+        if (operation->kind == RANKLINE_OP_SEND)
+            side = post(replay, lane, at, true);
+        else if (operation->kind == (operation->request ? RANKLINE_OP_RECEIVE_POST : RANKLINE_OP_RECEIVE))
+            side = post(replay, lane, at, false);
         else if (operation->kind == RANKLINE_OP_COLLECTIVE)
             collective_enter(replay, lane, operation);
         else if (operation->kind == RANKLINE_OP_COLLECTIVE_POST && at &&
@@ -145,7 +146,7 @@ static struct side *end_receive(struct replay *replay, struct lane *lane, uint32
     if (!side) {
         if (operation->flags & RANKLINE_FLAG_RELEASED) return NULL;
         /* Its post was lost, and so came before those that are known. */
-        side = new_side(replay, lane, at);
+        side = new_side(replay, lane, at, false);
         side->order = 0;
         side->stamp.time = 0;
     }
@@ -211,7 +212,8 @@ static bool await_peer(struct replay *replay, struct lane *lane, int32_t peer, b
 }
 
 /* Keeps what the end of the call needs to know of the other side, which may be gone by then. */
-static void note_other(struct replay *replay, struct lane *lane, const struct side *other, bool required)
+MATCH_INLINE void note_other(struct replay *replay, struct lane *lane, const struct side *other,
+                             bool required)
 {
     struct holdups *holdups = &lane->holdups;
     if (required) {
@@ -226,7 +228,7 @@ static void note_other(struct replay *replay, struct lane *lane, const struct si
         holdups->receiver = other->stamp;
 }
 
-static bool find_send(struct replay *replay, struct lane *lane, struct side *receive, bool keep)
+MATCH_INLINE bool find_send(struct replay *replay, struct lane *lane, struct side *receive, bool keep)
 {
     struct envelope envelope = {receive->envelope.object, receive->sender, receive->tag, 0};
     if (receive->queued) match_settle(replay, receive->receiver, envelope, receive);
@@ -250,25 +252,26 @@ static bool has_passed(const struct replay *replay, uint32_t rank, uint64_t time
 
 static bool find_receive(struct replay *replay, struct lane *lane, struct side *send)
 {
-    if (send->buffered) return true;
+    if (send->flags & RANKLINE_FLAG_BUFFERED) return true;
+    bool synchronous = send->flags & RANKLINE_FLAG_SYNCHRONOUS;
     const struct side *receive = send->partner;
     if (send->queued) {
         const struct mailbox *receiver = &replay->mailboxes[send->receiver];
         /* A receive whose post was lost may still turn up and come first. */
         if (receiver->interrupted) {
             receive = match_foresee(replay, send);
-        } else if (send->synchronous || receiver->last_post > wait_start(lane) ||
+        } else if (synchronous || receiver->last_post > wait_start(lane) ||
                    (lane->early && !receiver->wildcards && !replay->may_cancel)) {
             match_settle(replay, send->receiver, send->envelope, send);
             receive = send->partner;
         }
         /* A long send may have waited for a receive that the error of the clocks puts just after it. */
         if (!receive &&
-            (send->synchronous || (lane->early && !has_passed(replay, send->receiver, lane->call->end)) ||
+            (synchronous || (lane->early && !has_passed(replay, send->receiver, lane->call->end)) ||
              (receiver->host != lane->mailbox->host && replay_outlasts_error(replay, lane, receiver->host))))
-            return !await_peer(replay, lane, (int32_t)send->receiver, send->synchronous);
+            return !await_peer(replay, lane, (int32_t)send->receiver, synchronous);
     }
-    if (receive) note_other(replay, lane, receive, send->synchronous);
+    if (receive) note_other(replay, lane, receive, synchronous);
     return true;
 }
 

@@ -59,6 +59,17 @@ static inline bool communicates(const struct lane *lane)
            !(lane->call->flags & RANKLINE_CALL_POLLS);
 }
 
+/* This may read ahead, which moves lane->call. */
+static void pass_gaps(struct replay *replay, struct lane *lane, uint64_t shift)
+{
+    struct mailbox *mailbox = lane->mailbox;
+    uint64_t start = lane->call->start;
+    while (mailbox->next_gap < mailbox->gaps.count && replay_is_mpi(lane->event.role) &&
+           mailbox->gaps.items[mailbox->next_gap].end <= start)
+        match_forget(replay, lane->event.rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
+    lane->event.untraced = untraced_until(lane, start, shift);
+}
+
 static inline void enter(struct replay *replay, struct lane *lane)
 {
     struct rankline_call *call = lane->call;
@@ -66,14 +77,16 @@ static inline void enter(struct replay *replay, struct lane *lane)
     struct mailbox *mailbox = lane->mailbox;
     uint64_t shift = replay->hosts[mailbox->host].shift;
     event->role = replay->roles[call->site];
-    while (mailbox->next_gap < mailbox->gaps.count && replay_is_mpi(event->role) &&
-           mailbox->gaps.items[mailbox->next_gap].end <= call->start)
-        match_forget(replay, event->rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
-    call = lane->call;
-    if (mailbox->gaps.count) event->untraced = untraced_until(lane, call->start, shift);
+    if (mailbox->gaps.count) {
+        pass_gaps(replay, lane, shift);
+        call = lane->call;
+    }
     lane->read_end = call->end;
-    call->start += shift;
-    call->end += shift;
+    /* A store would take the cache line from the core that decoded the call. */
+    if (shift) {
+        call->start += shift;
+        call->end += shift;
+    }
     event->call = call;
     event->first_message = replay->identities + 1;
     event->stamp = (struct replay_stamp){.time = call->start, .stream = event->stream, .site = call->site};
@@ -93,7 +106,8 @@ static inline void enter(struct replay *replay, struct lane *lane)
 /* False if the call cannot end yet. */
 static inline bool leave(struct replay *replay, struct lane *lane)
 {
-    lane->call->end = lane->read_end + replay->hosts[lane->mailbox->host].shift;
+    uint64_t shift = replay->hosts[lane->mailbox->host].shift;
+    if (shift) lane->call->end = lane->read_end + shift;
     if (lane->follows_up) {
         if (!lane->leaving) match_begin_leaving(replay, lane);
         lane->leaving = true;
@@ -197,10 +211,8 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
                                 const struct replay_observer *observers, size_t observer_count,
                                 struct rankline_cursor **counted)
 {
-    static const struct replay_observer nobody;
-    struct replay replay = {.recording = recording,
-                            .observers = observer_count ? observers : &nobody,
-                            .observer_count = observer_count};
+    struct replay replay = {
+        .recording = recording, .observers = observers, .observers_end = observers + observer_count};
     replay.read_ahead = read_ahead_start(recording, counted);
     replay_prepare(&replay);
     window_prepare(&replay);

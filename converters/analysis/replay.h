@@ -122,8 +122,9 @@ struct replay_counts {
     uint64_t clock_uncertainty; /* between hosts: the reader's, or the largest repair if that is more */
 };
 
-/* Replays the selected part of a recording. Observers are called in the order given. `counted` is NULL, or
- * gets a counting cursor for each stream that was read, which the caller closes (see totals_options). */
+/* Replays the selected part of a recording. The observers, of which there is at least one, are called in the
+ * order given. `counted` is NULL, or gets a counting cursor for each stream that was read, which the caller
+ * closes (see totals_options). */
 struct replay_counts replay_run(const struct rankline_recording *recording,
                                 const struct replay_observer *observers, size_t observer_count,
                                 struct rankline_cursor **counted);

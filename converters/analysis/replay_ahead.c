@@ -1,5 +1,6 @@
 /* The place of a receive in its channel depends on earlier requests that are still open: which message a
  * wildcard got, and whether one was cancelled. MPI has settled that by then, so their ends are near. */
+#include "layout.h"
 #include "must.h"
 #include "replay_state.h"
 
@@ -7,13 +8,13 @@ enum { AHEAD_CALLS = 4096, AHEAD_CALLS_PER_REQUEST = 4, AHEAD_BYTES = 256 << 20 
 
 static size_t size_of(const struct rankline_call *call)
 {
-    return call ? sizeof *call + call->operation_count * sizeof *call->operations : 0;
+    return call ? row_size(call) : 0;
 }
 
-static struct read_ahead *copy_call(struct replay *replay, const struct rankline_call *call)
+static struct early_call *copy_call(struct replay *replay, const struct rankline_call *call)
 {
-    struct read_ahead *copy = must(malloc(sizeof *copy + size_of(call)));
-    *copy = (struct read_ahead){.call = call ? memcpy(copy + 1, call, size_of(call)) : NULL};
+    struct early_call *copy = must(malloc(sizeof *copy + size_of(call)));
+    *copy = (struct early_call){.call = call ? memcpy(copy + 1, call, size_of(call)) : NULL};
     replay->ahead_bytes += size_of(call);
     return copy;
 }
@@ -32,7 +33,7 @@ void ahead_advance(struct replay *replay, struct lane *lane)
     }
 }
 
-static struct read_ahead *read_one_more(struct replay *replay, struct lane *lane)
+static struct early_call *read_one_more(struct replay *replay, struct lane *lane)
 {
     size_t limit = AHEAD_CALLS + AHEAD_CALLS_PER_REQUEST * lane->mailbox->requests.count;
     if (lane->drained || lane->ahead_count >= limit || replay->ahead_bytes >= AHEAD_BYTES) return NULL;
@@ -44,7 +45,7 @@ static struct read_ahead *read_one_more(struct replay *replay, struct lane *lane
     const struct rankline_call *call = ahead_cursor_next(lane->cursor);
     lane->drained = !call;
     if (!call) return NULL;
-    struct read_ahead *copy = copy_call(replay, call);
+    struct early_call *copy = copy_call(replay, call);
     *(lane->ahead_count++ ? &lane->ahead_last->next : &lane->ahead_first) = copy;
     return lane->ahead_last = copy;
 }
@@ -82,7 +83,7 @@ static void search_lane(struct replay *replay, struct search *search, struct lan
         search_call(search, lane->mailbox, lane->call,
                     lane->phase == LANE_ENTERING ? lane->call->end : lane->read_end);
     if (search->alone && search->found != UINT64_MAX) return;
-    for (struct read_ahead *next = lane->ahead_first ? lane->ahead_first : read_one_more(replay, lane); next;
+    for (struct early_call *next = lane->ahead_first ? lane->ahead_first : read_one_more(replay, lane); next;
          next = next->next ? next->next : read_one_more(replay, lane)) {
         search_call(search, lane->mailbox, next->call, next->call->end);
         if (next->call->end >= search->found) return;

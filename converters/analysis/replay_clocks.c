@@ -55,12 +55,6 @@ bool replay_may_have_waited(const struct replay *replay, const struct lane *lane
            replay_outlasts_error(replay, lane, host);
 }
 
-void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp)
-{
-    if (stamp->time > lane->earliest_end && replay->lanes[stamp->stream].mailbox->host != lane->mailbox->host)
-        lane->earliest_end = stamp->time;
-}
-
 void replay_repair_clock(struct replay *replay, struct lane *lane)
 {
     struct host_state *host = &replay->hosts[lane->mailbox->host];

@@ -26,7 +26,8 @@ struct side {
     uint64_t index, bytes;
     uint64_t order; /* among all sides, by posting; 0 if its post is not in the trace */
     uint64_t identity;
-    bool in_use, sends, synchronous, buffered;
+    uint8_t flags; /* of its operation */
+    bool sends, in_use;
     bool queued;
     bool stand_in; /* for one before the window */
     bool decided;  /* it is known whether it is cancelled, and which sender and tag it gets */
@@ -89,8 +90,9 @@ struct membership {
     uint32_t members, present;
 };
 
-struct read_ahead {
-    struct read_ahead *next;
+/* A call that was read before its turn. */
+struct early_call {
+    struct early_call *next;
     struct rankline_call *call;
 };
 
@@ -141,7 +143,7 @@ struct lane {
     uint64_t previous_end;
     struct failed_polls polls;
 
-    struct read_ahead *own, *ahead_first, *ahead_last; /* `own` holds `call` if that is a copy */
+    struct early_call *own, *ahead_first, *ahead_last; /* `own` holds `call` if that is a copy */
     size_t ahead_count;
     bool drained;
 };
@@ -162,8 +164,7 @@ struct host_state {
 
 struct replay {
     const struct rankline_recording *recording;
-    const struct replay_observer *observers;
-    size_t observer_count;
+    const struct replay_observer *observers, *observers_end;
     struct read_ahead *read_ahead;
     struct replay_counts counts;
     uint8_t *roles;      /* by site */
@@ -189,8 +190,8 @@ struct replay {
 enum { SIDES_IN_BLOCK = 256 };
 
 #define NOTIFY(replay, function, argument)                                                                   \
-    for (const struct replay_observer *observer = (replay)->observers;                                       \
-         observer < (replay)->observers + (replay)->observer_count; observer++)                              \
+    for (const struct replay_observer *observer = (replay)->observers; observer != (replay)->observers_end;  \
+         observer++)                                                                                         \
         if (observer->function) observer->function(observer->context, argument)
 
 static inline void holdups_note(struct holdups *holdups, const struct replay_stamp *stamp,
@@ -223,7 +224,12 @@ bool replay_outlasts_error(const struct replay *replay, const struct lane *lane,
 bool replay_may_have_waited(const struct replay *replay, const struct lane *lane,
                             const struct replay_stamp *stamp);
 /* Notes that the lane's call cannot have ended before `stamp`. */
-void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp);
+static inline void replay_ends_after(const struct replay *replay, struct lane *lane,
+                                     const struct replay_stamp *stamp)
+{
+    if (stamp->time > lane->earliest_end && replay->lanes[stamp->stream].mailbox->host != lane->mailbox->host)
+        lane->earliest_end = stamp->time;
+}
 /* Puts the lane's host forward, so that the call ends after its `earliest_end`. */
 void replay_repair_clock(struct replay *replay, struct lane *lane);
 
@@ -248,7 +254,16 @@ void window_prepare(struct replay *replay);
 
 /* match.c */
 
-struct side *match_new_side(struct replay *replay);
+void match_add_free_sides(struct replay *replay);
+
+static inline struct side *match_new_side(struct replay *replay)
+{
+    if (!replay->free_sides) match_add_free_sides(replay);
+    struct side *side = replay->free_sides;
+    replay->free_sides = side->next;
+    return side;
+}
+
 /* Puts a side in its channel. A send that no traced receive can get stays out. */
 void match_enqueue(struct replay *replay, struct side *side);
 /* Takes a side out of its channel, if it is in one. */
