@@ -44,8 +44,10 @@ static inline uint8_t take_byte(struct decoder *decoder, struct column_reader *c
 
 static inline uint64_t take_varint(struct decoder *decoder, struct column_reader *column)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
+    uint64_t value = take_byte(decoder, column);
+    if (__builtin_expect(value < 0x80, 1)) return value;
+    value &= 0x7F;
+    for (unsigned shift = 7; shift < 64; shift += 7) {
         uint8_t byte = take_byte(decoder, column);
         value |= (uint64_t)(byte & 0x7F) << shift;
         if (byte < 0x80) break;
@@ -127,21 +129,26 @@ static inline uint64_t take_field(struct decoder *decoder, unsigned changed, uns
     return decoder->differences[field] = folded >> 1 ^ (0 - (folded & 1));
 }
 
+/* The halves of an operation. Each is stored whole, because a load that spans several recent stores stalls.
+ */
+typedef uint32_t narrow_fields __attribute__((vector_size(16), aligned(8), may_alias));
+typedef uint64_t wide_fields __attribute__((vector_size(16), aligned(8), may_alias));
+
 static inline void take_operation(struct decoder *decoder, struct rankline_operation *guess,
                                   struct rankline_operation *operation)
 {
     unsigned changed = take_byte(decoder, &decoder->columns.items[COLUMN_CONTROL]);
-    if (changed) {
-        uint32_t halves[4];
-        memcpy(halves, guess, sizeof halves);
-#pragma GCC unroll 4
-        for (unsigned field = 0; field < 4; field++) halves[field] += take_field(decoder, changed, field);
-        memcpy(guess, halves, sizeof halves);
-        guess->bytes += take_field(decoder, changed, 4);
-        guess->received += take_field(decoder, changed, 5);
-    }
-    *operation = *guess;
-    operation->request = step_to_number(&decoder->latest, guess->kind, guess->request);
+    narrow_fields *narrow = (narrow_fields *)guess;
+    wide_fields *wide = (wide_fields *)&guess->bytes;
+    if (changed & ((1U << FIRST_WIDE_FIELD) - 1))
+        *narrow += (narrow_fields){take_field(decoder, changed, 0), take_field(decoder, changed, 1),
+                                   take_field(decoder, changed, 2), take_field(decoder, changed, 3)};
+    if (changed >> FIRST_WIDE_FIELD)
+        *wide += (wide_fields){take_field(decoder, changed, 4), take_field(decoder, changed, 5)};
+    narrow_fields first = *narrow;
+    if (guess->request) first[3] = step_to_number(&decoder->latest, guess->kind, guess->request);
+    *(narrow_fields *)operation = first;
+    *(wide_fields *)&operation->bytes = *wide;
 }
 
 /* The place that a control byte names, or 0 if it makes no sense. */
