@@ -201,7 +201,7 @@ static void place_wildcard(struct replay *replay, struct side *side)
 {
     if (!side->decided) ahead_decide(replay, side->receiver, side);
     match_dequeue(replay, side);
-    struct envelope real = {side->envelope.object, side->sender, side->tag, 0};
+    struct envelope real = envelope_of(side->envelope.object, side->sender, side->tag);
     if (side->cancelled || is_pattern(real)) {
         free_if_finished(replay, side);
         return;

@@ -65,7 +65,7 @@ MATCH_INLINE struct side *new_side(struct replay *replay, const struct lane *lan
     int32_t sender = sends ? (int32_t)lane->event.rank : operation->peer;
     struct side *side = match_new_side(replay);
     side->partner = NULL;
-    side->envelope = (struct envelope){operation->object, sender, operation->tag, 0};
+    side->envelope = envelope_of(operation->object, sender, operation->tag);
     side->sender = sender;
     side->tag = operation->tag;
     side->receiver = sends ? (uint32_t)operation->peer : lane->event.rank;
@@ -156,7 +156,7 @@ static struct side *end_receive(struct replay *replay, struct lane *lane, uint32
     side->decided = side->completed = true;
     side->cancelled = false;
     if (!side->queued && !side->partner) {
-        side->envelope = (struct envelope){operation->object, side->sender, side->tag, 0};
+        side->envelope = envelope_of(operation->object, side->sender, side->tag);
         match_enqueue(replay, side);
     }
     return side;
@@ -230,7 +230,7 @@ MATCH_INLINE void note_other(struct replay *replay, struct lane *lane, const str
 
 MATCH_INLINE bool find_send(struct replay *replay, struct lane *lane, struct side *receive, bool keep)
 {
-    struct envelope envelope = {receive->envelope.object, receive->sender, receive->tag, 0};
+    struct envelope envelope = envelope_of(receive->envelope.object, receive->sender, receive->tag);
     if (receive->queued) match_settle(replay, receive->receiver, envelope, receive);
     if (receive->partner) {
         note_other(replay, lane, receive->partner, true);
@@ -277,7 +277,7 @@ static bool find_receive(struct replay *replay, struct lane *lane, struct side *
 
 static bool find_probed(struct replay *replay, struct lane *lane, const struct rankline_operation *operation)
 {
-    struct envelope envelope = {operation->object, operation->peer, operation->tag, 0};
+    struct envelope envelope = envelope_of(operation->object, operation->peer, operation->tag);
     const struct side *send = match_peek(replay, lane->event.rank, envelope);
     if (send) note_other(replay, lane, send, true);
     return send || !await_peer(replay, lane, envelope.sender, true);

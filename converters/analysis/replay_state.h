@@ -15,6 +15,15 @@ struct envelope {
     uint32_t unused;
 };
 
+/* Stored as whole words, because hashing it would stall on fields that were just stored one by one. */
+static inline struct envelope envelope_of(uint32_t object, int32_t sender, int32_t tag)
+{
+    const uint64_t words[] = {object | (uint64_t)sender << 32, (uint32_t)tag};
+    struct envelope envelope;
+    memcpy(&envelope, words, sizeof envelope);
+    return envelope;
+}
+
 /* One end of a message. */
 struct side {
     struct side *next, *previous; /* in its channel */
