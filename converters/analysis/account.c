@@ -219,7 +219,7 @@ static void note_aside(struct account *account, struct thread *thread, const str
 
 static inline bool ends_stretch(const struct replay_event *event)
 {
-    return replay_is_mpi(event->role) && !replay_polls_failed(event->call, event->role);
+    return role_is_mpi(event->role) && !replay_polls_failed(event->call, event->role);
 }
 
 static inline void follow(struct account *account, struct thread *thread, const struct replay_event *event)

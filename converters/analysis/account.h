@@ -4,7 +4,7 @@
 #define ACCOUNT_H
 
 #include "diagnosis.h"
-#include "replay_times.h"
+#include "replay.h"
 #include "table.h"
 
 /* What is charged to some time that one rank spent. */
@@ -211,10 +211,5 @@ uint64_t barriers_lockstep(const struct evidence *evidence);
 /* Time outside MPI, less the tracer's and that between the polls of a spinning loop. */
 uint64_t useful_time(const struct account *account, const struct rankline_recording *recording,
                      const struct totals *totals, uint32_t rank);
-
-/* For qsort: `first` before `second` if it is larger. */
-#define DESCENDING(first, second) (((first) < (second)) - ((first) > (second)))
-#define ARRAY_SORT(array, compare)                                                                           \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) : (void)0)
 
 #endif

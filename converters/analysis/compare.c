@@ -2,6 +2,8 @@
 
 #include "digest.h"
 #include "must.h"
+#include "order.h"
+#include "site_function.h"
 #include "table.h"
 #include <math.h>
 
@@ -92,8 +94,8 @@ static void add_functions(struct comparison *comparison, const struct analysis *
 static int by_family(const void *one, const void *other)
 {
     const struct member *first = one, *second = other;
-    if (first->family != second->family) return first->family < second->family ? -1 : 1;
-    return (first->position > second->position) - (first->position < second->position);
+    if (first->family != second->family) return ASCENDING(first->family, second->family);
+    return ASCENDING(first->position, second->position);
 }
 
 static void add_family(struct comparison *comparison, const struct rankline_recording *recording,
@@ -136,7 +138,7 @@ static void add_sites(struct comparison *comparison, const struct analysis *anal
         if (!site->in_app_time) continue;
         const struct rankline_frame *frame = recording->sites[site->site].frames;
         const struct tally *time = &site->measures[MEASURE_TIME];
-        uint64_t family = digest_text(recording->functions[recording->sites[site->site].function].name, 0);
+        uint64_t family = digest_text(site_function(recording, site->site)->name, 0);
         *must(array_push(&members)) = (struct member){
             digest_text(basename(frame->file), digest_text(frame->function, family)),
             frame->line ? frame->line : frame->offset,
@@ -145,7 +147,7 @@ static void add_sites(struct comparison *comparison, const struct analysis *anal
              share_of((double)time->sum, analysis->totals->counted_ranks)},
         };
     }
-    if (members.count) qsort(members.items, members.count, sizeof *members.items, by_family);
+    ARRAY_SORT(&members, by_family);
     for (size_t first = 0, end = 0; first < members.count; first = end) {
         while (end < members.count && members.items[end].family == members.items[first].family) end++;
         add_family(comparison, recording, members.items + first, end - first);
@@ -231,17 +233,17 @@ static int by_weight(const void *one, const void *other, void *context)
     const struct compared_row *first = one, *second = other;
     double first_weight = comparison->scaling ? first->lost : fabs(first->change);
     double second_weight = comparison->scaling ? second->lost : fabs(second->change);
-    if (first_weight != second_weight) return first_weight > second_weight ? -1 : 1;
+    if (first_weight != second_weight) return DESCENDING(first_weight, second_weight);
     int order = strcmp(first->function, second->function);
     if (!order && first->caller) order = strcmp(first->caller, second->caller);
     uint32_t first_line = compared_line(comparison, first), second_line = compared_line(comparison, second);
-    return order ? order : (first_line > second_line) - (first_line < second_line);
+    return order ? order : ASCENDING(first_line, second_line);
 }
 
 static void judge_rows(struct comparison *comparison, compared_rows *rows)
 {
     ARRAY_EACH(row, rows) judge_row(comparison, row);
-    if (rows->count) qsort_r(rows->items, rows->count, sizeof *rows->items, by_weight, comparison);
+    ARRAY_SORT_WITH(rows, by_weight, comparison);
 }
 
 void comparison_finish(struct comparison *comparison)

@@ -2,6 +2,7 @@
 
 #include "digest.h"
 #include "must.h"
+#include "order.h"
 #include "table.h"
 #include "usage.h"
 #include "vocabulary.h"
@@ -135,7 +136,7 @@ void counters_finish(struct counters *counters, const struct rankline_recording 
     free(counters->by_metric);
     counters->by_metric = NULL;
     if (!counters->list.count) return;
-    qsort(counters->list.items, counters->list.count, sizeof *counters->list.items, by_region);
+    ARRAY_SORT(&counters->list, by_region);
 
     region_times times = times_by_path(recording, totals);
     const struct counter *end = counters->list.items + counters->list.count;

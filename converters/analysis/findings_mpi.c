@@ -94,7 +94,7 @@ static enum group group_of(const struct evidence *evidence, const struct site_to
                            const struct cost *cost)
 {
     const struct rankline_recording *recording = evidence->recording;
-    enum rankline_role role = recording->functions[recording->sites[site->site].function].role;
+    enum rankline_role role = site_function(recording, site->site)->role;
     uint64_t calls = calls_of(site);
     bool quick = cost->sum / calls <= SLOWEST_SMALL_CALL_NS;
     bool small = quick && mean_size(evidence->totals, site, cost) < 2 * SMALL_BYTES;

@@ -2,6 +2,7 @@
 
 #include "digest.h"
 #include "must.h"
+#include "order.h"
 #include "table.h"
 #include "vocabulary.h"
 
@@ -205,8 +206,8 @@ static int by_parent_and_time(const void *one, const void *other, void *context)
 {
     const struct call_node *first = (const struct call_node *)context + *(const uint32_t *)one;
     const struct call_node *second = (const struct call_node *)context + *(const uint32_t *)other;
-    if (first->parent != second->parent) return first->parent < second->parent ? -1 : 1;
-    if (first->total != second->total) return first->total > second->total ? -1 : 1;
+    if (first->parent != second->parent) return ASCENDING(first->parent, second->parent);
+    if (first->total != second->total) return DESCENDING(first->total, second->total);
     return strcmp(first->function, second->function);
 }
 
@@ -243,16 +244,16 @@ static void order_graph(struct hotspots *hotspots)
 static int by_function_time(const void *one, const void *other)
 {
     const struct hot_function *first = one, *second = other;
-    if (first->self.sum != second->self.sum) return first->self.sum > second->self.sum ? -1 : 1;
-    if (first->total != second->total) return first->total > second->total ? -1 : 1;
+    if (first->self.sum != second->self.sum) return DESCENDING(first->self.sum, second->self.sum);
+    if (first->total != second->total) return DESCENDING(first->total, second->total);
     return strcmp(first->name, second->name);
 }
 
 static int by_line_time(const void *one, const void *other)
 {
     const struct hot_line *first = one, *second = other;
-    if (first->self.sum != second->self.sum) return first->self.sum > second->self.sum ? -1 : 1;
-    return (first->site > second->site) - (first->site < second->site);
+    if (first->self.sum != second->self.sum) return DESCENDING(first->self.sum, second->self.sum);
+    return ASCENDING(first->site, second->site);
 }
 
 static void free_work(struct hotspots_work *work)
@@ -277,15 +278,12 @@ void hotspots_finish(struct hotspots *hotspots)
         count_absent_ranks(work, &work->function_shares.items[index], &hotspots->functions.items[index].self);
     for (size_t index = 0; index < hotspots->lines.count; index++)
         count_absent_ranks(work, &work->line_shares.items[index], &hotspots->lines.items[index].self);
-    if (hotspots->lines.count)
-        qsort(hotspots->lines.items, hotspots->lines.count, sizeof *hotspots->lines.items, by_line_time);
+    ARRAY_SORT(&hotspots->lines, by_line_time);
     ARRAY_EACH(line, &hotspots->lines) {
         struct hot_function *function = &hotspots->functions.items[work->sites[line->site].function - 1];
         if (!function->site) function->site = line->site;
     }
-    if (hotspots->functions.count)
-        qsort(hotspots->functions.items, hotspots->functions.count, sizeof *hotspots->functions.items,
-              by_function_time);
+    ARRAY_SORT(&hotspots->functions, by_function_time);
     order_graph(hotspots);
     free_work(work);
     hotspots->work = NULL;

@@ -1,5 +1,6 @@
 #include "ledger.h"
 #include "must.h"
+#include "order.h"
 #include "sentence.h"
 #include "table.h"
 
@@ -322,8 +323,8 @@ static int compare_entries(const void *first, const void *second)
     const struct ledger_entry *left = first, *right = second;
     if (left->to != right->to) return left->to - right->to;
     if (left->from != right->from) return left->from - right->from;
-    if (left->object != right->object) return left->object < right->object ? -1 : 1;
-    return (left->tag > right->tag) - (left->tag < right->tag);
+    if (left->object != right->object) return ASCENDING(left->object, right->object);
+    return ASCENDING(left->tag, right->tag);
 }
 
 void ledger_settle(struct ledger *ledger)
@@ -342,8 +343,7 @@ void ledger_settle(struct ledger *ledger)
         if (ledger->accounts[pair->key.from].whole && ledger->accounts[pair->key.to].whole &&
             !table_find(&ledger->doubted, &pair->key))
             add_entry(ledger, pair, false);
-    if (ledger->entries.count)
-        qsort(ledger->entries.items, ledger->entries.count, sizeof *ledger->entries.items, compare_entries);
+    ARRAY_SORT(&ledger->entries, compare_entries);
     ARRAY_EACH(entry, &ledger->entries) {
         struct account *account = &ledger->accounts[entry->to];
         if (!account->entry_count++) account->first_entry = (size_t)(entry - ledger->entries.items);

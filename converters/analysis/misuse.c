@@ -1,5 +1,6 @@
 #include "misuse.h"
 #include "must.h"
+#include "order.h"
 #include "sentence.h"
 #include <inttypes.h>
 
@@ -56,7 +57,7 @@ static void collect_rank(instances *found, const struct rankline_recording *reco
 static int compare_findings(const struct instance *left, const struct instance *right)
 {
     if (left->kind != right->kind) return (int)left->kind - (int)right->kind;
-    if (left->site != right->site) return left->site < right->site ? -1 : 1;
+    if (left->site != right->site) return ASCENDING(left->site, right->site);
     return (int)left->error_class - (int)right->error_class;
 }
 
@@ -65,7 +66,7 @@ static int compare_instances(const void *first, const void *second)
     const struct instance *left = first, *right = second;
     int order = compare_findings(left, right);
     if (order || left->rank != right->rank) return order ? order : left->rank - right->rank;
-    return (left->message > right->message) - (left->message < right->message);
+    return ASCENDING(left->message, right->message);
 }
 
 static void describe_message(struct sentence *sentence, const struct rankline_recording *recording,
@@ -111,7 +112,7 @@ void misuse_find(struct misuse *misuse, const struct rankline_recording *recordi
                               (int32_t)failure->rank, failure->count, NULL};
     for (uint32_t rank = 0; rank < recording->rank_count; rank++)
         collect_rank(&found, recording, ledger, rank);
-    if (found.count) qsort(found.items, found.count, sizeof *found.items, compare_instances);
+    ARRAY_SORT(&found, compare_instances);
 
     for (size_t at = 0, end; at < found.count; at = end) {
         const struct instance *first = &found.items[at];

@@ -2,6 +2,7 @@
 
 #include "array.h"
 #include "ranklist.h"
+#include "site_function.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -149,7 +150,7 @@ struct phrase phrase_place(const struct rankline_recording *recording, uint32_t 
 
 const char *site_function_name(const struct rankline_recording *recording, uint32_t site)
 {
-    return recording->functions[recording->sites[site].function].name;
+    return site_function(recording, site)->name;
 }
 
 struct phrase phrase_site(const struct rankline_recording *recording, uint32_t site)

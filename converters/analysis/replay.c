@@ -55,7 +55,7 @@ static inline bool advance(struct replay *replay, struct lane *lane)
 
 static inline bool communicates(const struct lane *lane)
 {
-    return lane->call->operation_count && replay_is_mpi(lane->event.role) &&
+    return lane->call->operation_count && role_is_mpi(lane->event.role) &&
            !(lane->call->flags & RANKLINE_CALL_POLLS);
 }
 
@@ -64,7 +64,7 @@ static void pass_gaps(struct replay *replay, struct lane *lane, uint64_t shift)
 {
     struct mailbox *mailbox = lane->mailbox;
     uint64_t start = lane->call->start;
-    while (mailbox->next_gap < mailbox->gaps.count && replay_is_mpi(lane->event.role) &&
+    while (mailbox->next_gap < mailbox->gaps.count && role_is_mpi(lane->event.role) &&
            mailbox->gaps.items[mailbox->next_gap].end <= start)
         match_forget(replay, lane->event.rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
     lane->event.untraced = untraced_until(lane, start, shift);

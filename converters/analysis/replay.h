@@ -8,6 +8,8 @@
 #ifndef REPLAY_H
 #define REPLAY_H
 
+#include "order.h"
+#include "site_function.h"
 #include <rankline/reader.h>
 
 enum wait_kind {
@@ -24,6 +26,12 @@ enum wait_kind {
 struct replay_ideal {
     uint64_t time, unbarred;
 };
+
+static inline void raise_ideal(struct replay_ideal *ideal, struct replay_ideal other)
+{
+    ideal->time = later(ideal->time, other.time);
+    ideal->unbarred = later(ideal->unbarred, other.unbarred);
+}
 
 /* The entry of a call, as its messages and collectives carry it to the other side. */
 struct replay_stamp {
@@ -136,12 +144,6 @@ void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint
 static inline bool replay_polls_failed(const struct rankline_call *call, enum rankline_role role)
 {
     return (call->flags & RANKLINE_CALL_POLLS) || (role == RANKLINE_ROLE_POLL && !call->operation_count);
-}
-
-/* Whether a site's function is an MPI call. */
-static inline bool replay_is_mpi(enum rankline_role role)
-{
-    return role < RANKLINE_ROLE_POSIX_IO;
 }
 
 #endif

@@ -38,7 +38,7 @@ void polls_end(struct replay *replay, struct lane *lane)
     const struct rankline_call *call = lane->call;
     struct failed_polls *polls = &lane->polls;
     polls->gaps += beyond(call->start, lane->previous_end);
-    if (!replay_is_mpi(lane->event.role)) return;
+    if (!role_is_mpi(lane->event.role)) return;
     bool succeeded = false;
     for (size_t at = 0; at < POLL_SITES; at++) succeeded |= polls->sites[at] == call->site;
     if (succeeded && replay->persistence[call->site] >= 0)

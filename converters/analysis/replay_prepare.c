@@ -15,7 +15,7 @@ static void tournament_create(struct tournament *tournament, uint32_t count)
 static int compare_spans(const void *first, const void *second)
 {
     const struct rankline_span *one = first, *other = second;
-    return (one->start > other->start) - (one->start < other->start);
+    return ASCENDING(one->start, other->start);
 }
 
 static void prepare_mailboxes(struct replay *replay)
@@ -31,8 +31,7 @@ static void prepare_mailboxes(struct replay *replay)
         struct mailbox *mailbox = &replay->mailboxes[at];
         for (size_t pause = 0; pause < rank->pause_count; pause++)
             *must(array_push(&mailbox->gaps)) = rank->pauses[pause];
-        if (mailbox->gaps.count)
-            qsort(mailbox->gaps.items, mailbox->gaps.count, sizeof *mailbox->gaps.items, compare_spans);
+        ARRAY_SORT(&mailbox->gaps, compare_spans);
         mailbox->host = rank->host;
         mailbox->filtered = (rank->has_untraced && rank->trace_end == NEVER) ||
                             (rank->troubles & RANKLINE_TROUBLE_LOST_CALLS);
@@ -93,7 +92,7 @@ static void prepare_sites(struct replay *replay)
     replay->persistence = must(calloc(recording->site_count + 1, 1));
     replay->roles = must(calloc(recording->site_count + 1, 1));
     for (uint32_t site = 0; site < recording->site_count; site++) {
-        const struct rankline_function *function = &recording->functions[recording->sites[site].function];
+        const struct rankline_function *function = site_function(recording, site);
         replay->roles[site] = (uint8_t)function->role;
         replay->may_cancel |= !strcmp(function->name, "MPI_Cancel");
     }

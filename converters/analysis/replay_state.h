@@ -5,7 +5,7 @@
 
 #include "array.h"
 #include "read_ahead.h"
-#include "replay_times.h"
+#include "replay.h"
 #include "table.h"
 
 /* With the receiver, what MPI matches on. */

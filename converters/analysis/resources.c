@@ -1,6 +1,7 @@
 #include "resources.h"
 
 #include "must.h"
+#include "site_function.h"
 #include "vocabulary.h"
 #include <math.h>
 
@@ -25,7 +26,7 @@ void resources_add_rank(struct resources *resources, uint32_t rank, const struct
     counters_add_rank(&resources->counters, recording, rank, lines, count);
     for (size_t index = 0; index < count; index++) {
         if (lines[index].family != RANKLINE_TOTAL_CALLS) continue;
-        enum rankline_role role = recording->functions[recording->sites[lines[index].subject].function].role;
+        enum rankline_role role = site_function(recording, lines[index].subject)->role;
         if (role >= RANKLINE_ROLE_FILE_IO && role <= RANKLINE_ROLE_POSIX_METADATA)
             resources->io_site_times[lines[index].subject] += lines[index].sum;
     }

@@ -1,5 +1,6 @@
 #include "sentence.h"
 #include "must.h"
+#include "order.h"
 #include "ranklist.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,13 +12,13 @@ void rank_list_add(rank_list *list, int32_t rank)
 
 static int compare_ranks(const void *left, const void *right)
 {
-    return *(const int32_t *)left - *(const int32_t *)right;
+    return ASCENDING(*(const int32_t *)left, *(const int32_t *)right);
 }
 
 void rank_list_sort(rank_list *list)
 {
+    ARRAY_SORT(list, compare_ranks);
     size_t count = list->count;
-    if (count) qsort(list->items, count, sizeof *list->items, compare_ranks);
     list->count = 0;
     for (size_t at = 0; at < count; at++) rank_list_add(list, list->items[at]);
 }

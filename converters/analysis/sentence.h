@@ -4,6 +4,7 @@
 
 #include "array.h"
 #include "phrase.h"
+#include "site_function.h"
 
 struct sentence {
     ARRAY(char) text;
@@ -28,12 +29,5 @@ void sentence_site(struct sentence *sentence, const struct rankline_recording *r
 void sentence_object(struct sentence *sentence, const struct rankline_recording *recording, uint32_t object);
 /* Empties the sentence and returns its text, which the caller frees. */
 char *sentence_take(struct sentence *sentence);
-
-/* The function that `site` calls. */
-static inline const struct rankline_function *site_function(const struct rankline_recording *recording,
-                                                            uint32_t site)
-{
-    return &recording->functions[recording->sites[site].function];
-}
 
 #endif

@@ -17,7 +17,7 @@ static bool named_like_source(const char *path)
     return false;
 }
 
-static bool later(struct timespec a, struct timespec b)
+static bool is_newer(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
@@ -30,7 +30,7 @@ static FILE *open_source(const struct rankline_module *module, const char *name)
     if (!module->usable || name[0] != '/' || !realpath(name, path) || !named_like_source(path)) return NULL;
     if (stat(module->path, &binary) != 0 || stat(path, &source) != 0) return NULL;
     if (!S_ISREG(source.st_mode) || source.st_size > SOURCE_FILE_BYTES) return NULL;
-    return later(source.st_mtim, binary.st_mtim) ? NULL : fopen(path, "re");
+    return is_newer(source.st_mtim, binary.st_mtim) ? NULL : fopen(path, "re");
 }
 
 bool source_read(struct source_excerpt *excerpt, const struct rankline_recording *recording,

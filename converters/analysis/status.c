@@ -1,5 +1,7 @@
 #include "status.h"
 #include "must.h"
+#include "order.h"
+#include "site_function.h"
 #include "status_graph.h"
 #include <time.h>
 
@@ -82,11 +84,6 @@ static uint64_t time_now(const struct rankline_recording *recording)
     return unix_ns > recording->began_unix_ns ? unix_ns - recording->began_unix_ns : 0;
 }
 
-static uint64_t time_between(uint64_t start, uint64_t end)
-{
-    return end > start ? end - start : 0;
-}
-
 /* Ranks or threads with one key, in the order in which the keys were first seen. */
 struct cluster {
     rank_list ranks;
@@ -137,10 +134,10 @@ static char *describe_freshness(const struct rankline_recording *recording, rank
     sentence_add(&sentence, "Read from another host: the latest activity seen of ");
     sentence_ranks(&sentence, ranks);
     sentence_add(&sentence, " is ");
-    sentence_add(&sentence, "%s", phrase_time((double)time_between(newest, now)).text);
+    sentence_add(&sentence, "%s", phrase_time((double)beyond(now, newest)).text);
     if (newest - oldest >= PATIENCE_NS) {
         sentence_add(&sentence, " to ");
-        sentence_add(&sentence, "%s", phrase_time((double)time_between(oldest, now)).text);
+        sentence_add(&sentence, "%s", phrase_time((double)beyond(now, oldest)).text);
     }
     sentence_add(&sentence,
                  " old. A network file system shows a rank's position only when its host writes it back, "
@@ -219,7 +216,7 @@ static void find_threads(struct status *status, const struct rankline_recording 
         if (!position || stream->kind != RANKLINE_STREAM_CALLS || !recording->ranks[stream->rank].selected)
             continue;
         /* Threads that only read and write files, as MPI's own do, take no part in the conversation. */
-        bool mpi_call = site_function(recording, position->site)->role < RANKLINE_ROLE_POSIX_IO;
+        bool mpi_call = role_is_mpi(site_function(recording, position->site)->role);
         if (stream->thread && (!position->site || !mpi_call) && recording->uses_mpi) continue;
         enum status_activity activity = position->in_call ? STATUS_IN_CALL : STATUS_OUTSIDE;
         *must(array_push(&status->threads)) =
@@ -227,7 +224,7 @@ static void find_threads(struct status *status, const struct rankline_recording 
                                    .thread = stream->thread,
                                    .activity = position->polling ? STATUS_POLLING : activity,
                                    .position = position,
-                                   .duration = time_between(position->since, last_seen(recording, stream))};
+                                   .duration = beyond(last_seen(recording, stream), position->since)};
     }
 }
 
@@ -298,7 +295,7 @@ static void sentence_stay(struct sentence *sentence, const struct rankline_recor
         if ((*member)->position->since > latest) latest = (*member)->position->since;
     }
     enum rankline_ending ending = recording->ranks[cluster->ranks.items[0]].ending;
-    if (ending == RANKLINE_UNKNOWN) shortest = time_between(latest, time_now(recording));
+    if (ending == RANKLINE_UNKNOWN) shortest = beyond(time_now(recording), latest);
     if (ending == RANKLINE_RUNNING || ending == RANKLINE_UNKNOWN || shortest >= WORTH_SAYING_NS) {
         sentence_add(sentence,
                      ending == RANKLINE_KILLED && !recording->launcher_ended ? " for at least " : " for ");

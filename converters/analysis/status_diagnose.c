@@ -1,5 +1,6 @@
 /* Puts into words what the graph of waits shows. */
 #include "must.h"
+#include "order.h"
 #include "status_graph.h"
 #include <ctype.h>
 
@@ -183,8 +184,8 @@ static int compare_gatherings(const void *first, const void *second)
 {
     const struct gathering *left = first, *right = second;
     if (left->present.count != right->present.count)
-        return left->present.count > right->present.count ? -1 : 1;
-    return left->key < right->key ? -1 : 1;
+        return DESCENDING(left->present.count, right->present.count);
+    return ASCENDING(left->key, right->key);
 }
 
 static void diagnose_collectives(struct status_graph *graph, enum status_cause cause)
@@ -192,7 +193,7 @@ static void diagnose_collectives(struct status_graph *graph, enum status_cause c
     ARRAY(struct gathering) largest = {0};
     TABLE_EACH(gathering, &graph->gatherings)
         if (gathering->intent) *must(array_push(&largest)) = *gathering;
-    if (largest.count) qsort(largest.items, largest.count, sizeof *largest.items, compare_gatherings);
+    ARRAY_SORT(&largest, compare_gatherings);
     size_t limit = graph->status->diagnoses.count + DIAGNOSES_OF_A_CAUSE;
     ARRAY_EACH(gathering, &largest) {
         if (graph->status->diagnoses.count == limit) break;

@@ -1,7 +1,9 @@
 #include "timeline.h"
 #include "digest.h"
 #include "must.h"
+#include "order.h"
 #include "phrase.h"
+#include "site_function.h"
 #include "table.h"
 #include "timeline_exact.h"
 #include "timeline_grid.h"
@@ -37,7 +39,7 @@ struct timeline_work {
 
 static enum rankline_role role_of(const struct rankline_recording *recording, uint32_t site)
 {
-    return recording->functions[recording->sites[site].function].role;
+    return site_function(recording, site)->role;
 }
 
 enum timeline_layer timeline_layer_of(const struct rankline_recording *recording, uint32_t site)
@@ -63,15 +65,15 @@ struct thread {
 static int by_number(const void *one, const void *other)
 {
     const struct thread *a = one, *b = other;
-    return (a->number > b->number) - (a->number < b->number);
+    return ASCENDING(a->number, b->number);
 }
 
 static int main_then_busiest(const void *one, const void *other)
 {
     const struct thread *a = one, *b = other;
     if (!a->number || !b->number) return by_number(a, b);
-    if (a->calls != b->calls) return a->calls < b->calls ? 1 : -1;
-    if (a->samples != b->samples) return a->samples < b->samples ? 1 : -1;
+    if (a->calls != b->calls) return DESCENDING(a->calls, b->calls);
+    if (a->samples != b->samples) return DESCENDING(a->samples, b->samples);
     return by_number(a, b);
 }
 

@@ -1,5 +1,6 @@
 #include "timeline_exact.h"
 #include "must.h"
+#include "order.h"
 #include <sys/param.h>
 
 enum {
@@ -133,7 +134,7 @@ void exact_add(struct timeline_exact *exact, const struct timeline_event *event)
 static int by_first(const void *one, const void *other)
 {
     const struct copy *a = one, *b = other;
-    return (a->first > b->first) - (a->first < b->first);
+    return ASCENDING(a->first, b->first);
 }
 
 static int longest_first(const void *one, const void *other)

@@ -2,16 +2,13 @@
 #include "totals.h"
 
 #include "must.h"
+#include "order.h"
 #include "totals_gather.h"
 #include <pthread.h>
 #include <sched.h>
 
 /* Reports often run on login nodes, which others need too. */
 enum { THREAD_LIMIT = 8 };
-
-#define ASCENDING(one, other) (((one) > (other)) - ((one) < (other)))
-#define SORT(array, order)                                                                                   \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, (order)) : (void)0)
 
 struct folded_rank {
     bool ready;
@@ -172,7 +169,7 @@ static void order_regions(struct gather *gather)
         gather->regions[region].region = region;
         *must(array_push(&sorted)) = gather->regions[region];
     }
-    SORT(&sorted, by_region_time);
+    ARRAY_SORT(&sorted, by_region_time);
     for (size_t index = sorted.count; index--;) {
         uint32_t region = sorted.items[index].region, parent = defined[region].parent;
         links[region].sibling = links[parent].first_child;
@@ -196,14 +193,14 @@ static void order_regions(struct gather *gather)
 static void put_in_order(struct gather *gather)
 {
     struct totals *totals = gather->totals;
-    totals->wall = gather->span.end > gather->span.start ? gather->span.end - gather->span.start : 0;
-    SORT(&totals->functions, by_function_time);
-    SORT(&totals->sites, by_site_time);
+    totals->wall = beyond(gather->span.end, gather->span.start);
+    ARRAY_SORT(&totals->functions, by_function_time);
+    ARRAY_SORT(&totals->sites, by_site_time);
     ARRAY_EACH(site, &totals->sites) totals->site_ids[site->site] = site->id = site - totals->sites.items + 1;
     TABLE_EACH(bin, &gather->bins) *must(array_push(&totals->function_bins)) = bin->value;
-    SORT(&totals->function_bins, by_bin);
+    ARRAY_SORT(&totals->function_bins, by_bin);
     TABLE_EACH(file, &gather->files) *must(array_push(&totals->files)) = file->value;
-    SORT(&totals->files, by_file_time);
+    ARRAY_SORT(&totals->files, by_file_time);
     find_heaviest_pairs(totals);
     order_regions(gather);
 }

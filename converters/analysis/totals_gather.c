@@ -2,36 +2,22 @@
 
 #include "digest.h"
 #include "must.h"
-
-static uint64_t less(uint64_t value, uint64_t part)
-{
-    return value > part ? value - part : 0;
-}
-
-static uint64_t smaller(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
-}
+#include "order.h"
+#include "site_function.h"
 
 static struct rankline_span overlap(struct rankline_span one, struct rankline_span other)
 {
-    return (struct rankline_span){one.start > other.start ? one.start : other.start,
-                                  smaller(one.end, other.end)};
+    return (struct rankline_span){later(one.start, other.start), earlier(one.end, other.end)};
 }
 
 static uint64_t length_of(struct rankline_span span)
 {
-    return less(span.end, span.start);
+    return beyond(span.end, span.start);
 }
 
 static enum rankline_role role_of(const struct gather *gather, uint32_t site)
 {
-    return gather->recording->functions[gather->recording->sites[site].function].role;
-}
-
-static bool is_mpi(enum rankline_role role)
-{
-    return role < RANKLINE_ROLE_POSIX_IO;
+    return site_function(gather->recording, site)->role;
 }
 
 static bool is_in_app_time(enum rankline_role role)
@@ -118,11 +104,11 @@ static void add_calls(struct gather *gather, const struct rankline_total *line)
 {
     struct rank_totals *rank = &gather->totals->ranks[gather->rank];
     enum rankline_role role = role_of(gather, line->subject);
-    uint64_t on_main_thread = less(line->sum, line->other);
+    uint64_t on_main_thread = beyond(line->sum, line->other);
     if (role == RANKLINE_ROLE_TRACER) rank->time.tracer += on_main_thread;
     if (role == RANKLINE_ROLE_POSIX_IO || role == RANKLINE_ROLE_POSIX_METADATA)
         rank->time.posix_io += on_main_thread;
-    if (!is_mpi(role)) return;
+    if (!role_is_mpi(role)) return;
 
     measure(gather, line, MEASURE_TIME);
     struct function_totals *function = function_of(gather, line->subject);
@@ -147,7 +133,7 @@ static void add_to_bin(struct size_bin *bin, const struct rankline_total *line)
 static void add_sizes(struct gather *gather, const struct rankline_total *line)
 {
     bool collective = line->kind == RANKLINE_OP_COLLECTIVE;
-    unsigned bytes_class = smaller(line->bytes_class, SIZE_CLASSES - 1);
+    unsigned bytes_class = earlier(line->bytes_class, SIZE_CLASSES - 1);
     uint32_t function = gather->recording->sites[line->subject].function;
     uint64_t key = (uint64_t)function << 32 | collective << 16 | line->size_class << 8 | bytes_class;
     struct function_bin *bin = &must(table_put(&gather->bins, &key))->value;
@@ -161,7 +147,7 @@ static void add_sizes(struct gather *gather, const struct rankline_total *line)
 
 static void add_operations(struct gather *gather, const struct rankline_total *line)
 {
-    if (!line->count || !is_mpi(role_of(gather, line->subject))) return;
+    if (!line->count || !role_is_mpi(role_of(gather, line->subject))) return;
     struct rank_totals *rank = &gather->totals->ranks[gather->rank];
     struct function_totals *function = function_of(gather, line->subject);
     struct site_totals *site = site_of(gather, line->subject);
@@ -209,7 +195,7 @@ static void add_region(struct gather *gather, uint64_t region, uint64_t visits, 
     struct region_share *share = must(table_put(&gather->region_shares, &region));
     share->visits += visits;
     share->time += time;
-    share->mpi += smaller(mpi, time);
+    share->mpi += earlier(mpi, time);
 }
 
 static void add_transfers(struct file_totals *file, const struct rankline_total *line)
@@ -257,7 +243,7 @@ static void take_back_cancelled_sends(struct rankline_total *lines, size_t count
         if (line->kind != RANKLINE_OP_SEND) continue;
         struct rankline_total *owed = table_find(&cancelled, &(uint64_t){cancellation_key(*line)});
         if (!owed) continue;
-        uint64_t messages = smaller(owed->count, line->count), bytes = smaller(owed->sum, line->sum);
+        uint64_t messages = earlier(owed->count, line->count), bytes = earlier(owed->sum, line->sum);
         owed->count -= messages;
         owed->sum -= bytes;
         line->count -= messages;
@@ -277,7 +263,7 @@ static void add_position(struct gather *gather, const struct rankline_stream *st
     /* The time inside a run of polls is already in the totals. */
     if (position->in_call && !position->polling && is_in_app_time(role))
         in_call = length_of(overlap(app, (struct rankline_span){position->since, UINT64_MAX}));
-    if (is_mpi(role)) in_mpi = in_call;
+    if (role_is_mpi(role)) in_mpi = in_call;
     if (stream->thread) {
         time->other_threads_mpi += in_mpi;
     } else {
@@ -291,7 +277,7 @@ static void add_position(struct gather *gather, const struct rankline_stream *st
     for (const struct rankline_open_region *open = position->regions;
          open && open < position->regions + position->region_count; open++)
         if (open->start >= gather->recording->selection.from)
-            add_region(gather, open->region, 1, less(app.end, open->start), open->inside + in_mpi);
+            add_region(gather, open->region, 1, beyond(app.end, open->start), open->inside + in_mpi);
 }
 
 static void add_split(struct time_split *sum, const struct time_split *time)
@@ -314,11 +300,11 @@ static void close_time(struct gather *gather)
     struct totals *totals = gather->totals;
     struct time_split *time = &totals->ranks[gather->rank].time;
 
-    struct rankline_span app = {rank->start > rank->reset ? rank->start : rank->reset, rank->end};
+    struct rankline_span app = {later(rank->start, rank->reset), rank->end};
     app = overlap(app, (struct rankline_span){recording->selection.from, recording->selection.to});
     for (size_t index = 0; index < rank->pause_count; index++)
         time->paused += length_of(overlap(app, rank->pauses[index]));
-    time->app = less(length_of(app), time->paused);
+    time->app = beyond(length_of(app), time->paused);
     if (length_of(app)) {
         if (app.start < gather->span.start) gather->span.start = app.start;
         if (app.end > gather->span.end) gather->span.end = app.end;
@@ -329,10 +315,10 @@ static void close_time(struct gather *gather)
     }
 
     /* A few calls fall outside the application's time: those of callbacks during MPI_Finalize, say. */
-    time->mpi = smaller(time->mpi, time->app);
-    time->mpi_io = smaller(time->mpi_io, time->mpi);
-    time->posix_io = smaller(time->posix_io, time->app - time->mpi);
-    time->tracer = smaller(time->tracer, time->app - time->mpi - time->posix_io);
+    time->mpi = earlier(time->mpi, time->app);
+    time->mpi_io = earlier(time->mpi_io, time->mpi);
+    time->posix_io = earlier(time->posix_io, time->app - time->mpi);
+    time->tracer = earlier(time->tracer, time->app - time->mpi - time->posix_io);
     time->compute = time->app - time->mpi - time->posix_io - time->tracer;
     add_split(&totals->time, time);
     spread_add(&totals->app, gather->rank, time->app);
@@ -379,7 +365,7 @@ static void close_regions(struct gather *gather)
 static int by_receiver(const void *one, const void *other)
 {
     const struct pair_totals *first = one, *second = other;
-    return (first->to > second->to) - (first->to < second->to);
+    return ASCENDING(first->to, second->to);
 }
 
 void gather_rank(struct gather *gather, uint32_t rank, struct rankline_total *lines, size_t count)

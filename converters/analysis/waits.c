@@ -72,9 +72,7 @@ void waits_collect(const struct account *account, struct waits *waits)
             account->threads[recording->ranks[rank].first_stream].started)
             *must(array_push(&waits->ranks)) = (struct wait_row){0, rank, by_rank[rank].split};
     ARRAY_SORT(&waits->sites, compare_sites);
-    if (waits->site_ranks.count)
-        qsort_r(waits->site_ranks.items, waits->site_ranks.count, sizeof *by_site, compare_site_ranks,
-                by_site);
+    ARRAY_SORT_WITH(&waits->site_ranks, compare_site_ranks, by_site);
     free(by_site);
     free(by_rank);
     free(longest);

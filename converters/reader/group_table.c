@@ -5,7 +5,7 @@
 static int compare_places(const void *one, const void *other)
 {
     const struct group_place *a = one, *b = other;
-    return (a->world_rank > b->world_rank) - (a->world_rank < b->world_rank);
+    return ASCENDING(a->world_rank, b->world_rank);
 }
 
 static struct group_index index_group(struct reading *reading, const int32_t *members, uint32_t size)

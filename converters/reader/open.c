@@ -39,7 +39,7 @@ static void open_folder(struct reading *reading)
 static int compare_ranks(const void *one, const void *other)
 {
     uint32_t a = *(const uint32_t *)one, b = *(const uint32_t *)other;
-    return (a > b) - (a < b);
+    return ASCENDING(a, b);
 }
 
 /* The ranks that have a file, in order. A rank with both files is there twice. */
@@ -55,7 +55,7 @@ static struct numbering list_ranks(const struct reading *reading)
             *must(array_push(&ranks)) = rank;
     }
     closedir(folder);
-    if (ranks.count) qsort(ranks.items, ranks.count, sizeof *ranks.items, compare_ranks);
+    ARRAY_SORT(&ranks, compare_ranks);
     return ranks;
 }
 

@@ -24,9 +24,9 @@ static void add_folded(struct fold *fold, const struct reading *reading, uint32_
 static int compare_totals(const void *one, const void *other)
 {
     const struct rankline_total *a = one, *b = other;
-    if (a->family != b->family) return a->family < b->family ? -1 : 1;
-    if (a->subject != b->subject) return a->subject < b->subject ? -1 : 1;
-    return (a->key > b->key) - (a->key < b->key);
+    if (a->family != b->family) return ASCENDING(a->family, b->family);
+    if (a->subject != b->subject) return ASCENDING(a->subject, b->subject);
+    return ASCENDING(a->key, b->key);
 }
 
 static struct rankline_total *sorted_totals(struct fold *fold, size_t *count)

@@ -12,6 +12,7 @@
 
 #include "frame.h"
 #include "must.h"
+#include "order.h"
 #include "table.h"
 #include <limits.h>
 #include <rankline/reader.h>
@@ -76,16 +77,6 @@ static inline uint64_t clock_line_duration(const struct clock_line *line, uint64
     unsigned __int128 half = (uint64_t)1 << (SLOPE_BITS - 1);
     unsigned __int128 time = ((unsigned __int128)counts * (uint64_t)line->slope + half) >> SLOPE_BITS;
     return time > TIME_LIMIT ? TIME_LIMIT : (uint64_t)time;
-}
-
-static inline uint64_t earlier(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
-}
-
-static inline uint64_t later(uint64_t one, uint64_t other)
-{
-    return one > other ? one : other;
 }
 
 /* All that the ranks on one clock noted about it. */

@@ -34,8 +34,8 @@ static void take_kept_names(struct reading *reading, const struct bytes *kept)
 static int compare_lookups(const void *one, const void *other)
 {
     const struct lookup *a = one, *b = other;
-    if (a->frame->module != b->frame->module) return a->frame->module < b->frame->module ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
+    if (a->frame->module != b->frame->module) return ASCENDING(a->frame->module, b->frame->module);
+    return ASCENDING(a->address, b->address);
 }
 
 /* Looks up what is not named yet, a module at a time, and appends it to `kept`. */

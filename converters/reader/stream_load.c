@@ -232,9 +232,9 @@ static void keep_totals(struct gathering *gathering)
 static int compare_streams(const void *one, const void *other)
 {
     const struct own_stream *a = one, *b = other;
-    if (a->thread != b->thread) return a->thread < b->thread ? -1 : 1;
-    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-    return (a->key > b->key) - (a->key < b->key);
+    if (a->thread != b->thread) return ASCENDING(a->thread, b->thread);
+    if (a->kind != b->kind) return ASCENDING(a->kind, b->kind);
+    return ASCENDING(a->key, b->key);
 }
 
 static void add_stream(struct reading *reading, uint32_t rank, uint32_t thread, const struct own_stream *own)
@@ -259,7 +259,7 @@ static void add_streams(struct gathering *gathering)
     uint32_t rank = gathering->files->rank, thread = 0;
     ARRAY(struct own_stream) sorted = {0};
     TABLE_EACH(stream, &gathering->streams) *must(array_push(&sorted)) = *stream;
-    if (sorted.count) qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_streams);
+    ARRAY_SORT(&sorted, compare_streams);
     if (!sorted.count || sorted.items->thread != 0 || sorted.items->kind != RANKLINE_STREAM_CALLS)
         stream_load_missing(gathering->reading, rank);
     uint64_t own_thread = 0;

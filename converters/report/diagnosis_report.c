@@ -2,6 +2,7 @@
 #include "sections.h"
 
 #include "must.h"
+#include "order.h"
 
 static const char *sampled_function(const struct report *report, uint32_t sample_site)
 {
@@ -169,8 +170,8 @@ static int by_waiting(const void *one, const void *other)
 {
     const struct wait_row *first = one, *second = other;
     if (first->split.waiting != second->split.waiting)
-        return first->split.waiting > second->split.waiting ? -1 : 1;
-    return (first->rank > second->rank) - (first->rank < second->rank);
+        return DESCENDING(first->split.waiting, second->split.waiting);
+    return ASCENDING(first->rank, second->rank);
 }
 
 /* `rank` heads the column of each row's rank. Text leaves out the rows that did not wait. */
@@ -216,8 +217,7 @@ static void write_waits(const struct report *report, const struct waits *waits)
 
     wait_rows ranks = {0};
     ARRAY_EACH(row, &waits->ranks) *must(array_push(&ranks)) = *row;
-    if (ranks.count && writer_format(report->writer) == OUTPUT_TEXT)
-        qsort(ranks.items, ranks.count, sizeof *ranks.items, by_waiting);
+    if (writer_format(report->writer) == OUTPUT_TEXT) ARRAY_SORT(&ranks, by_waiting);
     write_wait_rows(report,
                     (struct sheet){.title = "",
                                    .key = "rank_waits",

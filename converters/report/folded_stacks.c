@@ -2,7 +2,9 @@
 
 #include "array.h"
 #include "must.h"
+#include "order.h"
 #include "safe_text.h"
+#include "site_function.h"
 #include "vocabulary.h"
 #include <inttypes.h>
 
@@ -20,8 +22,7 @@ static uint64_t *count_samples(const struct rankline_recording *recording)
         struct rankline_total *totals = rankline_totals(recording, rank, &count);
         for (const struct rankline_total *total = totals; total < totals + count; total++) {
             if (total->family != RANKLINE_TOTAL_CALLS) continue;
-            const struct rankline_function *function =
-                &recording->functions[recording->sites[total->subject].function];
+            const struct rankline_function *function = site_function(recording, total->subject);
             if (function->role == RANKLINE_ROLE_SAMPLE && strcmp(function->name, SAMPLE_TRACER) != 0)
                 samples[total->subject] += total->count;
         }
@@ -72,7 +73,7 @@ bool folded_stacks_write(FILE *file, const struct rankline_recording *recording)
             *must(array_push(&stacks)) = (struct stack){stack_text(&recording->sites[site]), samples[site]};
     free(samples);
     if (!stacks.count) return false;
-    qsort(stacks.items, stacks.count, sizeof *stacks.items, compare_stacks);
+    ARRAY_SORT(&stacks, compare_stacks);
     ARRAY_EACH(stack, &stacks) {
         if (stack + 1 < stacks.items + stacks.count && compare_stacks(stack, stack + 1) == 0)
             stack[1].samples += stack->samples;

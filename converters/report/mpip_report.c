@@ -3,6 +3,7 @@
 #include "sections.h"
 
 #include "must.h"
+#include "order.h"
 #include <inttypes.h>
 #include <time.h>
 
@@ -63,15 +64,15 @@ static int by_measure(const void *one, const void *other, void *measure)
     const struct site_totals *first = one, *second = other;
     uint64_t first_sum = first->measures[*(enum measure *)measure].sum;
     uint64_t second_sum = second->measures[*(enum measure *)measure].sum;
-    if (first_sum != second_sum) return first_sum > second_sum ? -1 : 1;
-    return (first->id > second->id) - (first->id < second->id);
+    if (first_sum != second_sum) return DESCENDING(first_sum, second_sum);
+    return ASCENDING(first->id, second->id);
 }
 
 static int by_name(const void *one, const void *other, void *report)
 {
     const struct site_totals *first = one, *second = other;
     int order = strcmp(call_name(report, first), call_name(report, second));
-    return order ? order : (first->id > second->id) - (first->id < second->id);
+    return order ? order : ASCENDING(first->id, second->id);
 }
 
 /* The sites that have any of `measure`, the largest first. */
@@ -81,7 +82,7 @@ static site_list sites_with(const struct report *report, enum measure measure)
     ARRAY_EACH(site, &report->totals->sites)
         if (site->in_app_time && (measure == MEASURE_TIME || site->measures[measure].sum))
             *must(array_push(&sites)) = *site;
-    if (sites.count) qsort_r(sites.items, sites.count, sizeof *sites.items, by_measure, &measure);
+    ARRAY_SORT_WITH(&sites, by_measure, &measure);
     return sites;
 }
 
@@ -130,8 +131,8 @@ static int by_mpi_time(const void *one, const void *other, void *ranks)
     uint32_t first = *(const uint32_t *)one, second = *(const uint32_t *)other;
     const struct rank_totals *totals = ranks;
     if (totals[first].time.mpi != totals[second].time.mpi)
-        return totals[first].time.mpi > totals[second].time.mpi ? -1 : 1;
-    return (first > second) - (first < second);
+        return DESCENDING(totals[first].time.mpi, totals[second].time.mpi);
+    return ASCENDING(first, second);
 }
 
 static void write_tasks(const struct report *report, bool all)
@@ -257,7 +258,7 @@ struct bin {
 static int by_place(const void *one, const void *other)
 {
     const struct bin *first = one, *second = other;
-    if (first->function != second->function) return first->function < second->function ? -1 : 1;
+    if (first->function != second->function) return ASCENDING(first->function, second->function);
     if (first->ranks_class != second->ranks_class) return (int)first->ranks_class - (int)second->ranks_class;
     return (int)first->bytes_class - (int)second->bytes_class;
 }
@@ -290,13 +291,13 @@ static void write_histogram(const struct report *report, bool collective)
                 (struct bin){fine->function, coarser(fine->ranks_class), coarser(fine->bytes_class), value};
     }
     if (!bins.count) return;
-    qsort(bins.items, bins.count, sizeof *bins.items, by_place);
+    ARRAY_SORT(&bins, by_place);
     for (struct bin *bin = bins.items + 1; bin < bins.items + bins.count; bin++) {
         if (by_place(bin - 1, bin)) continue;
         bin->value += bin[-1].value;
         bin[-1].value = 0;
     }
-    qsort(bins.items, bins.count, sizeof *bins.items, by_value);
+    ARRAY_SORT(&bins, by_value);
 
     writer_tight_title(report->writer, "Aggregate %s (top twenty, descending)",
                        collective ? "Collective Time" : "Point-To-Point Sent");
@@ -358,7 +359,7 @@ static void write_verbose_statistics(const struct report *report, enum measure m
 {
     site_list sites = sites_with(report, measure);
     if (!sites.count) return;
-    qsort_r(sites.items, sites.count, sizeof *sites.items, by_name, (void *)report);
+    ARRAY_SORT_WITH(&sites, by_name, (void *)report);
     if (measure == MEASURE_TIME) {
         size_t lines = 0;
         ARRAY_EACH(site, &sites) lines += site->ranks.count;

@@ -33,6 +33,20 @@ void write_safely(FILE *file, const char *text)
     fwrite(plain, 1, at - plain, file);
 }
 
+char *made_safe(char *text)
+{
+    const char *at = text;
+    while (*at >= ' ' && *at <= '~') at++;
+    if (!*at) return text;
+    char *safe;
+    size_t length;
+    FILE *file = must(open_memstream(&safe, &length));
+    write_safely(file, text);
+    fclose(file);
+    free(text);
+    return must(safe);
+}
+
 json_t *json_text(const char *text)
 {
     json_t *string = json_string(text);

@@ -10,6 +10,8 @@ char *command_text(const char *const *words, size_t count);
 
 /* Writes text for a terminal: control characters and bytes that are not UTF-8 appear as \xNN. */
 void write_safely(FILE *file, const char *text);
+/* Replaces `text`, which it frees, with what write_safely makes of it. */
+char *made_safe(char *text);
 /* A JSON string, in which bytes that are not UTF-8 appear as U+FFFD. */
 json_t *json_text(const char *text);
 

@@ -13,20 +13,6 @@ enum {
     COLUMN_WIDTH_LIMIT = 64 /* a wider cell shifts its own row only */
 };
 
-char *made_safe(char *text)
-{
-    const char *at = text;
-    while (*at >= ' ' && *at <= '~') at++;
-    if (!*at) return text;
-    char *safe;
-    size_t length;
-    FILE *file = must(open_memstream(&safe, &length));
-    write_safely(file, text);
-    fclose(file);
-    free(text);
-    return must(safe);
-}
-
 /* In characters. */
 static size_t width_of(const char *text, size_t length)
 {

@@ -31,8 +31,6 @@ struct writer {
 
 /* A cell as people read it, not yet made safe; NULL if absent. The caller frees it. */
 char *cell_in_words(const struct writer *writer, enum column_kind kind, struct cell cell);
-/* Replaces `text`, which it frees, with what write_safely makes of it. */
-char *made_safe(char *text);
 
 void text_sheet_row(struct writer *writer, const struct cell *cells);
 void text_sheet_end(struct writer *writer);

@@ -1,5 +1,6 @@
 #include "pack.h"
 #include "must.h"
+#include "order.h"
 #include "phrase.h"
 #include "safe_text.h"
 #include <sys/param.h>
@@ -162,7 +163,7 @@ struct packed_table {
 static int smallest_first(const void *one, const void *other)
 {
     const struct packed_table *a = one, *b = other;
-    return (a->size > b->size) - (a->size < b->size);
+    return ASCENDING(a->size, b->size);
 }
 
 void pack_tables(json_t *document, size_t limit)
@@ -182,7 +183,7 @@ void pack_tables(json_t *document, size_t limit)
         json_object_set_new(document, key, pack_table(value, limit, &table->size));
     }
     /* Each table may have an equal part of what the smaller ones leave. */
-    if (tables.count) qsort(tables.items, tables.count, sizeof *tables.items, smallest_first);
+    ARRAY_SORT(&tables, smallest_first);
     ARRAY_EACH(table, &tables) {
         size_t part = limit / (size_t)(tables.items + tables.count - table);
         if (table->size > part)

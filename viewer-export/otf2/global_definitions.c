@@ -2,6 +2,8 @@
 
 #include "digest.h"
 #include "must.h"
+#include "order.h"
+#include "site_function.h"
 #include "wording.h"
 
 enum { IO_PARADIGM_MPI, IO_PARADIGM_POSIX };
@@ -93,7 +95,7 @@ static int compare_locations(const void *one, const void *other, void *streams)
 {
     OTF2_LocationRef first = location_of((struct rankline_stream *)streams + *(const uint32_t *)one);
     OTF2_LocationRef second = location_of((struct rankline_stream *)streams + *(const uint32_t *)other);
-    return (first > second) - (first < second);
+    return ASCENDING(first, second);
 }
 
 /* Every rank has its thread 0, with or without events. Other threads are there only if they have some. */
@@ -111,9 +113,7 @@ static void define_locations(struct definer *definer, const uint64_t *event_coun
     ARRAY(uint32_t) others = {0};
     for (uint32_t i = 0; i < recording->stream_count; i++)
         if (event_counts[i] && recording->streams[i].thread) *must(array_push(&others)) = i;
-    if (others.count)
-        qsort_r(others.items, others.count, sizeof *others.items, compare_locations,
-                (void *)recording->streams);
+    ARRAY_SORT_WITH(&others, compare_locations, (void *)recording->streams);
     ARRAY_EACH(number, &others) {
         const struct rankline_stream *stream = &recording->streams[*number];
         DEFINE(Location, location_of(stream), FORMATTED("Thread %u", stream->thread),
@@ -171,7 +171,7 @@ static void define_regions(struct definer *definer)
         const struct rankline_function *function = &recording->functions[i];
         if (catalogue->function_regions[i] == next)
             define_region(definer, next++, function->name, region_role(function),
-                          function->role < RANKLINE_ROLE_POSIX_IO ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_NONE);
+                          role_is_mpi(function->role) ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_NONE);
     }
     for (uint32_t i = 1; i < recording->region_count; i++)
         if (catalogue->user_regions[i] == next)

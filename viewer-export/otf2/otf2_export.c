@@ -3,6 +3,7 @@
 
 #include "global_definitions.h"
 #include "must.h"
+#include "order.h"
 #include "progress.h"
 #include "rank_writer.h"
 #include "staging.h"
@@ -139,21 +140,16 @@ static void *work(void *context)
     return NULL;
 }
 
-static uint32_t smaller(uint64_t one, uint32_t other)
-{
-    return one < other ? (uint32_t)one : other;
-}
-
 static void write_share(struct event_job job, struct share share, const struct team *team)
 {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    uint32_t budget = smaller(files.rlim_cur / 2, MOST_OPEN_LOCATIONS);
+    uint32_t budget = earlier(files.rlim_cur / 2, MOST_OPEN_LOCATIONS);
     cpu_set_t cores;
     /* A launcher has already given each core a process. */
     bool threaded = team->size == 1 && sched_getaffinity(0, sizeof cores, &cores) == 0;
-    uint32_t count = threaded ? smaller((uint64_t)CPU_COUNT(&cores), MOST_WORKERS) : 1;
-    count = smaller(count, smaller(share.end - share.first, budget / 4));
+    uint32_t count = threaded ? earlier((uint64_t)CPU_COUNT(&cores), MOST_WORKERS) : 1;
+    count = earlier(count, earlier(share.end - share.first, budget / 4));
     if (!count) count = 1;
     job.most_open = budget / count > 1 ? budget / count - 1 : 1;
 

@@ -4,6 +4,7 @@
 #ifndef FEED_H
 #define FEED_H
 
+#include "site_function.h"
 #include <rankline/reader.h>
 
 /* Shared by the threads that walk ranks. */
@@ -71,12 +72,6 @@ static inline uint64_t feed_clamp(const struct feed *feed, uint64_t time)
 
 /* Whether any rank calls the function with this name. */
 bool recording_calls(const struct rankline_recording *recording, const char *function);
-
-static inline const struct rankline_function *site_function(const struct rankline_recording *recording,
-                                                            uint32_t site)
-{
-    return &recording->functions[recording->sites[site].function];
-}
 
 static inline bool intent_has_tag(const struct rankline_intent *intent)
 {

@@ -7,13 +7,7 @@
 
 char *export_text(const char *text)
 {
-    char *cut = must(strndup(text, LONGEST_TEXT)), *shown;
-    size_t size;
-    FILE *stream = must(open_memstream(&shown, &size));
-    write_safely(stream, cut);
-    fclose(stream);
-    free(cut);
-    return must(shown);
+    return made_safe(must(strndup(text, LONGEST_TEXT)));
 }
 
 char *export_stack(const struct rankline_site *site)
