@@ -1,7 +1,8 @@
 #include "ledger.h"
 #include "must.h"
 #include "order.h"
-#include "sentence.h"
+#include "sending_sites.h"
+#include "site_function.h"
 #include "table.h"
 
 enum { SIZE_CLASSES = 33 };
@@ -33,18 +34,13 @@ struct progress {
     uint32_t ordinal;
 };
 
-struct sending_site {
-    uint32_t site;
-    uint64_t smallest, largest;
-};
-
 struct account {
     bool whole;
     bool wanted, scanned; /* of its trace */
     bool may_have_posted;
     uint64_t collectives[SIZE_CLASSES];
     size_t first_entry, entry_count;
-    ARRAY(struct sending_site) sending_sites;
+    sending_sites sending_sites;
     ARRAY(struct rankline_operation) posts;
 };
 
@@ -131,9 +127,6 @@ static void add_operations(struct ledger *ledger, uint32_t rank, const struct ra
             (struct ledger_failure){rank, total->subject, total->variant, total->count};
     else if (total->kind == RANKLINE_OP_COLLECTIVE && total->size_class < SIZE_CLASSES)
         account->collectives[total->size_class] += total->count;
-    else if (total->kind == RANKLINE_OP_SEND)
-        *must(array_push(&account->sending_sites)) =
-            (struct sending_site){total->subject, total->minimum, total->maximum};
 }
 
 void ledger_add_rank(struct ledger *ledger, uint32_t rank, const struct rankline_total *totals, size_t count)
@@ -145,6 +138,7 @@ void ledger_add_rank(struct ledger *ledger, uint32_t rank, const struct rankline
     ledger->accounts[rank].whole = known->ending != RANKLINE_MISSING && !known->reset &&
                                    !known->pause_count && !(known->troubles & losses) &&
                                    !recording->selection.from && recording->selection.to >= known->end;
+    ledger->accounts[rank].sending_sites = sending_sites_find(totals, count);
     uint64_t posts = 0, receives = 0, receives_from_ranks = 0;
     for (const struct rankline_total *total = totals; count--; total++) {
         posts += posts_in(ledger, total);
@@ -289,33 +283,19 @@ static void scan_rank(struct ledger *ledger, uint32_t rank)
     ledger->accounts[rank].scanned = true;
 }
 
-/* Without a trace, the site of unreceived messages is known if only one sends messages of their size. */
-static uint32_t only_sending_site(const struct ledger *ledger, const struct balance *pair)
-{
-    /* Each pair costs a look at all of its sender's sites. */
-    enum { MOST_PAIRS = 65536 };
-    if (ledger->pairs.count > MOST_PAIRS) return 0;
-    uint32_t site = 0;
-    ARRAY_EACH(sending, &ledger->accounts[pair->key.from].sending_sites) {
-        uint64_t bytes = (uint64_t)pair->bytes;
-        if (bytes < sending->smallest || (pair->messages == 1 && bytes > sending->largest)) continue;
-        if (site && site != sending->site) return 0;
-        site = sending->site;
-    }
-    return site;
-}
-
 static void add_entry(struct ledger *ledger, const struct balance *balance, bool detailed)
 {
-    *must(array_push(&ledger->entries)) =
-        (struct ledger_entry){.from = balance->key.from,
-                              .to = balance->key.to,
-                              .detailed = detailed,
-                              .object = balance->key.object,
-                              .tag = balance->key.tag,
-                              .site = detailed ? balance->site : only_sending_site(ledger, balance),
-                              .messages = balance->messages,
-                              .bytes = balance->bytes};
+    uint32_t site = detailed ? balance->site
+                             : only_sending_site(&ledger->accounts[balance->key.from].sending_sites,
+                                                 balance->messages, (uint64_t)balance->bytes);
+    *must(array_push(&ledger->entries)) = (struct ledger_entry){.from = balance->key.from,
+                                                                .to = balance->key.to,
+                                                                .detailed = detailed,
+                                                                .object = balance->key.object,
+                                                                .tag = balance->key.tag,
+                                                                .site = site,
+                                                                .messages = balance->messages,
+                                                                .bytes = balance->bytes};
 }
 
 static int compare_entries(const void *first, const void *second)

@@ -1,5 +1,6 @@
 #include "builder.h"
 #include "misuse.h"
+#include "site_function.h"
 #include "status.h"
 #include "unit.h"
 
@@ -310,6 +311,47 @@ TEST(a_message_is_lost_only_if_the_books_are_whole)
         CU_ASSERT(paused || strstr(misuse.findings.items[0].text, "from rank 0 to rank 1 with tag 5"));
         end();
     }
+}
+
+static void did_send_bytes(const char *function, uint32_t from, int32_t to, uint64_t bytes)
+{
+    did(from, function, (struct rankline_operation){.kind = RANKLINE_OP_SEND, .peer = to, .bytes = bytes});
+}
+
+static uint64_t messages_lost_by(const char *function)
+{
+    ARRAY_EACH(finding, &misuse.findings)
+        if (!strcmp(finding->site ? site_function(recording, finding->site)->name : "", function))
+            return finding->count;
+    return 0;
+}
+
+TEST(a_profile_names_the_only_site_that_fits_a_lost_message)
+{
+    begin(7, true);
+    did_send_bytes("MPI_Send", 0, 1, 8);
+    did_send_bytes("MPI_Send", 0, 2, 100);
+    did_send_bytes("MPI_Ssend", 0, 3, 100);
+    did_send_bytes("MPI_Ssend", 0, 4, 5000);
+    /* Together these are smaller than any message of the other site, and those are not. */
+    for (int twice = 0; twice < 2; twice++) did_send_bytes("MPI_Send", 0, 5, 16);
+    for (int twice = 0; twice < 2; twice++) did_send_bytes("MPI_Ssend", 0, 6, 5000);
+    analyse();
+    CU_ASSERT_EQUAL(messages_lost_by("MPI_Send"), 3);
+    CU_ASSERT_EQUAL(messages_lost_by("MPI_Ssend"), 1);
+    CU_ASSERT_EQUAL(messages_lost_by(""), 4);
+    end();
+}
+
+TEST(it_does_so_however_many_pairs_lost_messages)
+{
+    enum { RANKS = 260 };
+    begin(RANKS, true);
+    for (uint32_t from = 0; from < RANKS; from++)
+        for (int32_t to = 0; to < RANKS; to++) did_send(from, to, 0);
+    analyse();
+    CU_ASSERT_EQUAL(messages_lost_by("MPI_Send"), RANKS * RANKS);
+    end();
 }
 
 TEST(a_freed_wildcard_receive_may_have_taken_the_message)
