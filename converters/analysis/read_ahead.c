@@ -1,10 +1,10 @@
 #include "read_ahead.h"
 
 #include "array.h"
+#include "cores.h"
 #include "layout.h"
 #include "must.h"
 #include <pthread.h>
-#include <sched.h>
 
 /* Waking the other thread costs as much as decoding a hundred calls, so blocks must hold many more. */
 enum { BLOCK_BYTES = 96 << 10, FEWEST_ROWS = 20000, PREFETCH_BYTES = 512 };
@@ -74,11 +74,10 @@ struct read_ahead *read_ahead_start(const struct rankline_recording *recording,
                                     struct rankline_cursor **counted)
 {
     struct read_ahead *ahead = must(malloc(sizeof *ahead));
-    cpu_set_t cores;
     *ahead = (struct read_ahead){
         .recording = recording,
         .counted = counted,
-        .pays = sched_getaffinity(0, sizeof cores, &cores) || CPU_COUNT(&cores) > 1,
+        .pays = usable_cores() > 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wanted = PTHREAD_COND_INITIALIZER,
         .ready = PTHREAD_COND_INITIALIZER,

@@ -1,11 +1,11 @@
 /* Folds the ranks on several threads, gathers them in order, and sorts the results. */
 #include "totals.h"
 
+#include "cores.h"
 #include "must.h"
 #include "order.h"
 #include "totals_gather.h"
 #include <pthread.h>
-#include <sched.h>
 
 /* Reports often run on login nodes, which others need too. */
 enum { THREAD_LIMIT = 8 };
@@ -81,9 +81,7 @@ static void *fold_ranks(void *context)
 
 static void fold_on_all_cores(struct work *work)
 {
-    cpu_set_t cores;
-    uint32_t wanted = sched_getaffinity(0, sizeof cores, &cores) ? THREAD_LIMIT : CPU_COUNT(&cores);
-    if (wanted > work->gather.recording->rank_count) wanted = work->gather.recording->rank_count;
+    uint32_t wanted = earlier(usable_cores(), work->gather.recording->rank_count);
     pthread_t helpers[THREAD_LIMIT - 1];
     size_t count = 0;
     while (count + 1 < wanted && count < LENGTH(helpers) &&

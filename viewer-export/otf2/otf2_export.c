@@ -1,6 +1,7 @@
 /* Opens the archive and divides the ranks among processes and threads. */
 #include "otf2_export.h"
 
+#include "cores.h"
 #include "global_definitions.h"
 #include "must.h"
 #include "order.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <otf2/OTF2_Pthread_Locks.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -145,10 +145,8 @@ static void write_share(struct event_job job, struct share share, const struct t
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     uint32_t budget = earlier(files.rlim_cur / 2, MOST_OPEN_LOCATIONS);
-    cpu_set_t cores;
     /* A launcher has already given each core a process. */
-    bool threaded = team->size == 1 && sched_getaffinity(0, sizeof cores, &cores) == 0;
-    uint32_t count = threaded ? earlier((uint64_t)CPU_COUNT(&cores), MOST_WORKERS) : 1;
+    uint32_t count = team->size == 1 ? earlier(usable_cores(), MOST_WORKERS) : 1;
     count = earlier(count, earlier(share.end - share.first, budget / 4));
     if (!count) count = 1;
     job.most_open = budget / count > 1 ? budget / count - 1 : 1;
