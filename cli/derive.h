@@ -1,4 +1,4 @@
-/* Derives reports from a recording: what `rankline report`, `summarise` and `run` share. */
+/* Derives reports from a recording: what `rankline report`, `summarise` and `compare` share. */
 #ifndef DERIVE_H
 #define DERIVE_H
 
@@ -31,10 +31,5 @@ struct analysis_options derive_needs(const struct rankline_recording *recording,
 /* Writes a whole report to `path`, which may be NULL for standard output. Returns an exit status, having said
  * what went wrong. */
 int derive_write(const char *path, const struct analysis *analysis, const struct derive_request *request);
-
-/* Writes summary.txt and report.html beside the recording's raw/ folder, and says so in one line on standard
- * error. If `automatic`, the user is waiting for a job to end: work of more than about ten seconds is left
- * out, and the line gives the command for it. Returns an exit status, having said what went wrong. */
-int derive_summary(const char *directory, bool automatic);
 
 #endif

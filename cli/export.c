@@ -45,7 +45,7 @@ static void check_request(struct request *request, struct argp_state *state)
         request->format = FORMAT_PERFETTO;
     if (request->format != FORMAT_OTF2 && request->has_viewer)
         argp_error(state, "--viewer chooses a form of OTF2, and does not go with another format");
-    bool piped = output && strcmp(output, "-") == 0;
+    bool piped = output && output_is_standard(output);
     if (piped && request->format == FORMAT_OTF2)
         argp_error(state, "an OTF2 archive is a folder, and cannot go to standard output");
     if (piped && request->format == FORMAT_PERFETTO && isatty(STDOUT_FILENO))
@@ -172,25 +172,16 @@ static void tell_result(const struct rankline_recording *recording, const char *
         warnx("the run is incomplete, and is exported as far as it goes%s; `rankline report` says what is "
               "missing",
               recording->damage_count ? ", without its damaged parts" : "");
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return;
+    if (output_is_standard(path)) return;
     write_safely(stdout, path);
     putchar('\n');
-}
-
-/* Results go beside raw/, also when that is the folder that was named. */
-static char *default_place(const struct rankline_recording *recording, const char *name)
-{
-    char *folder = strdupa(recording->directory), *inner = must_format("%s/raw", folder);
-    for (size_t length = strlen(folder); length > 1 && folder[length - 1] == '/';) folder[--length] = '\0';
-    if (access(inner, F_OK) != 0 && strcmp(basename(folder), "raw") == 0) folder = dirname(folder);
-    free(inner);
-    return must_format("%s/%s", folder, name);
 }
 
 static int export_otf2(const struct request *request, const struct rankline_recording *recording,
                        const struct team *team)
 {
-    char *folder = request->output ? must(strdup(request->output)) : default_place(recording, "otf2");
+    char *folder =
+        request->output ? must(strdup(request->output)) : output_beside_raw(recording->directory, "otf2");
     /* People name the file that viewers open as often as its folder. */
     const char *chosen = strcmp(basename(strdupa(folder)), ANCHOR) == 0 ? dirname(folder) : folder;
     otf2_export(recording, chosen, request->viewer, team);
@@ -207,7 +198,7 @@ static int export_perfetto(const struct request *request, const struct rankline_
     struct stat status;
     bool is_folder = given && stat(given, &status) == 0 && S_ISDIR(status.st_mode);
     char *path = given ? must_format("%s%s", given, is_folder ? "/" PERFETTO_FILE : "")
-                       : default_place(recording, PERFETTO_FILE);
+                       : output_beside_raw(recording->directory, PERFETTO_FILE);
     FILE *file = output_open(path);
     if (file) perfetto_export(recording, file);
     bool written = file && output_close(file);
@@ -227,7 +218,7 @@ static int export_folded(const struct request *request)
         output_discard(file);
     }
     bool written = has_samples && output_close(file);
-    if (written) tell_result(recording, request->output ? request->output : "-");
+    if (written) tell_result(recording, request->output);
     rankline_close(recording);
     return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #include "must.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -58,9 +59,35 @@ static FILE *open_temporary(struct output *output, const struct stat *old)
     return must(fdopen(file, "w"));
 }
 
+static bool is_named_raw(const char *path)
+{
+    return strcmp(basename(strdupa(path)), "raw") == 0;
+}
+
+char *output_beside_raw(const char *directory, const char *name)
+{
+    char *folder = strdupa(directory), *inner = must_format("%s/raw", directory), real[PATH_MAX];
+    if (access(inner, F_OK) != 0) {
+        /* The name as given comes first, because raw/ may be a link to another disk. */
+        if (is_named_raw(folder))
+            folder = dirname(folder);
+        else if (realpath(directory, real) && is_named_raw(real))
+            folder = dirname(real);
+    }
+    free(inner);
+    int length = (int)strlen(folder);
+    while (length && folder[length - 1] == '/') length--;
+    return must_format("%.*s/%s", length, folder, name);
+}
+
+bool output_is_standard(const char *path)
+{
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 FILE *output_open(const char *path)
 {
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return stdout;
+    if (output_is_standard(path)) return stdout;
     struct output *output = must(calloc(1, sizeof *output));
     /* A link keeps pointing at the result. */
     if (!realpath(path, output->path)) snprintf(output->path, sizeof output->path, "%s", path);

@@ -6,7 +6,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* NULL and "-" mean standard output; devices and pipes are written directly. Returns NULL, having said why,
+/* The path of `name` beside a recording's raw/ folder, also if `directory` is that. The caller frees it. */
+char *output_beside_raw(const char *directory, const char *name);
+
+/* True for NULL, "-" and "/dev/stdout". */
+bool output_is_standard(const char *path);
+
+/* Standard output, devices and pipes are written directly. Returns NULL, having said why,
  * if the file cannot be made. */
 FILE *output_open(const char *path);
 

@@ -77,7 +77,6 @@ static int show_status(int count, char **arguments)
                write_sections, &view);
     status_free(&view.status);
     rankline_close(recording);
-    if (fflush(stdout) || ferror(stdout)) err(EXIT_FAILURE, "standard output");
     return EXIT_SUCCESS;
 }
 

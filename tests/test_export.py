@@ -27,6 +27,19 @@ def test_default_place_is_printed(tmp_path):
     assert rankline("export", f"{recording}/raw/").stdout == f"{recording}/otf2/traces.otf2\n"
 
 
+def test_nothing_is_written_into_raw(tmp_path):
+    recording = scene("ring", tmp_path)
+    before = tree(recording / "raw")
+    rankline("export", ".", cwd=recording / "raw")
+    assert arrows(recording / "otf2") == 20
+
+    (recording / "raw").rename(tmp_path / "scratch")
+    (recording / "raw").symlink_to(tmp_path / "scratch")
+    rankline("summarise", recording / "raw")
+    assert (recording / "summary.txt").exists()
+    assert tree(tmp_path / "scratch") == before
+
+
 def test_program_has_the_region_that_scalasca_looks_for(tmp_path):
     found = events(export(scene("ring", tmp_path)))
     assert [(e.program_name, *e.program_arguments) for e in found.of("ProgramBegin")] == [("./scene", "ring")] * 2
