@@ -1,6 +1,8 @@
 #include "packets.h"
 
 #include "digest.h"
+#include "must.h"
+#include "protobuf.h"
 #include "wording.h"
 
 /* Field numbers, by message. */
@@ -36,46 +38,50 @@ enum {
 };
 enum { ARGUMENT_NAME = 1, ARGUMENT_NUMBER = 4, ARGUMENT_TEXT = 17 };
 
-enum { STATE_CLEARED = 1, NEEDS_STATE = 2, SEQUENCE = 1, WRITE_SIZE = 1 << 18 };
+enum { STATE_CLEARED = 1, NEEDS_STATE = 2, SEQUENCE = 1 };
+
+/* A packet has at most two texts, and a few numbers. */
+enum { WRITE_SIZE = 1 << 18, LONGEST_PACKET = 2 * LONGEST_SHOWN_TEXT + 1024 };
 
 static void write_out(struct packets *packets)
 {
-    if (!ferror(packets->file)) fwrite(packets->buffer.items, 1, packets->buffer.count, packets->file);
-    packets->size += packets->buffer.count;
-    packets->buffer.count = 0;
+    size_t size = (size_t)(packets->at - packets->buffer);
+    if (!ferror(packets->file)) fwrite(packets->buffer, 1, size, packets->file);
+    packets->size += size;
+    packets->at = packets->buffer;
 }
 
-static struct protobuf *open_packet(struct packets *packets, unsigned flags)
+static inline uint8_t *open_packet(struct packets *packets, unsigned flags)
 {
-    packets->packet = protobuf_open(&packets->buffer, TRACE_PACKET);
-    protobuf_number(&packets->buffer, PACKET_SEQUENCE, SEQUENCE);
-    if (flags) protobuf_number(&packets->buffer, PACKET_FLAGS, flags);
-    return &packets->buffer;
+    packets->packet = protobuf_open(packets->at, TRACE_PACKET);
+    uint8_t *at = protobuf_number(packets->packet, PACKET_SEQUENCE, SEQUENCE);
+    return flags ? protobuf_number(at, PACKET_FLAGS, flags) : at;
 }
 
-static void close_packet(struct packets *packets)
+static inline void close_packet(struct packets *packets, uint8_t *at)
 {
-    protobuf_close(&packets->buffer, packets->packet);
-    if (packets->buffer.count >= WRITE_SIZE) write_out(packets);
+    packets->at = protobuf_close(at, packets->packet);
+    if (packets->at >= packets->buffer + WRITE_SIZE) write_out(packets);
 }
 
-static void add_text(struct protobuf *buffer, unsigned field, const char *text)
+static uint8_t *add_text(uint8_t *at, unsigned field, const char *text)
 {
     char *shown = export_text(text);
-    protobuf_text(buffer, field, shown);
+    at = protobuf_text(at, field, shown);
     free(shown);
+    return at;
 }
 
 void packets_begin(struct packets *packets)
 {
-    open_packet(packets, STATE_CLEARED);
-    close_packet(packets);
+    packets->at = packets->buffer = must(malloc(WRITE_SIZE + LONGEST_PACKET));
+    close_packet(packets, open_packet(packets, STATE_CLEARED));
 }
 
 void packets_end(struct packets *packets)
 {
     write_out(packets);
-    array_free(&packets->buffer);
+    free(packets->buffer);
     table_free(&packets->interned);
 }
 
@@ -85,79 +91,66 @@ uint64_t packets_intern(struct packets *packets, enum intern_table table, const 
     struct interned *entry = must(table_put(&packets->interned, &key));
     if (entry->number) return entry->number;
     entry->number = packets->interned.count;
-    struct protobuf *buffer = open_packet(packets, NEEDS_STATE);
-    size_t data = protobuf_open(buffer, PACKET_INTERNED), item = protobuf_open(buffer, table);
-    protobuf_number(buffer, INTERNED_NUMBER, entry->number);
-    add_text(buffer, INTERNED_TEXT, text);
-    protobuf_close(buffer, item);
-    protobuf_close(buffer, data);
-    close_packet(packets);
+    uint8_t *data = protobuf_open(open_packet(packets, NEEDS_STATE), PACKET_INTERNED);
+    uint8_t *item = protobuf_open(data, table);
+    uint8_t *at = protobuf_number(item, INTERNED_NUMBER, entry->number);
+    at = add_text(at, INTERNED_TEXT, text);
+    close_packet(packets, protobuf_close(protobuf_close(at, item), data));
     return entry->number;
 }
 
-static struct protobuf *open_track(struct packets *packets, uint64_t track)
+static uint8_t *open_track(struct packets *packets, uint64_t track)
 {
-    struct protobuf *buffer = open_packet(packets, 0);
-    packets->event = protobuf_open(buffer, PACKET_TRACK);
-    protobuf_number(buffer, TRACK_UUID, track);
-    return buffer;
+    packets->event = protobuf_open(open_packet(packets, 0), PACKET_TRACK);
+    return protobuf_number(packets->event, TRACK_UUID, track);
 }
 
-static void close_track(struct packets *packets, size_t details)
+static void close_track(struct packets *packets, uint8_t *at, uint8_t *details)
 {
-    protobuf_close(&packets->buffer, details);
+    packets->at = protobuf_close(at, details);
     event_close(packets);
 }
 
 void packets_process(struct packets *packets, uint64_t track, uint32_t process, const char *name,
                      const char *label)
 {
-    struct protobuf *buffer = open_track(packets, track);
-    size_t details = protobuf_open(buffer, TRACK_PROCESS);
-    protobuf_number(buffer, PROCESS_PID, process);
-    add_text(buffer, PROCESS_NAME, name);
-    add_text(buffer, PROCESS_LABEL, label);
-    close_track(packets, details);
+    uint8_t *details = protobuf_open(open_track(packets, track), TRACK_PROCESS);
+    uint8_t *at = protobuf_number(details, PROCESS_PID, process);
+    at = add_text(at, PROCESS_NAME, name);
+    close_track(packets, add_text(at, PROCESS_LABEL, label), details);
 }
 
 void packets_thread(struct packets *packets, uint64_t track, uint32_t process, uint32_t thread,
                     const char *name)
 {
-    struct protobuf *buffer = open_track(packets, track);
-    size_t details = protobuf_open(buffer, TRACK_THREAD);
-    protobuf_number(buffer, THREAD_PID, process);
-    protobuf_number(buffer, THREAD_TID, thread);
-    add_text(buffer, THREAD_NAME, name);
-    close_track(packets, details);
+    uint8_t *details = protobuf_open(open_track(packets, track), TRACK_THREAD);
+    uint8_t *at = protobuf_number(details, THREAD_PID, process);
+    at = protobuf_number(at, THREAD_TID, thread);
+    close_track(packets, add_text(at, THREAD_NAME, name), details);
 }
 
 void packets_counter(struct packets *packets, uint64_t track, uint64_t parent, const char *name,
                      const char *unit)
 {
-    struct protobuf *buffer = open_track(packets, track);
-    protobuf_number(buffer, TRACK_PARENT, parent);
-    add_text(buffer, TRACK_NAME, name);
-    size_t details = protobuf_open(buffer, TRACK_COUNTER);
-    if (*unit) add_text(buffer, COUNTER_UNIT_NAME, unit);
-    close_track(packets, details);
+    uint8_t *at = protobuf_number(open_track(packets, track), TRACK_PARENT, parent);
+    uint8_t *details = protobuf_open(add_text(at, TRACK_NAME, name), TRACK_COUNTER);
+    close_track(packets, *unit ? add_text(details, COUNTER_UNIT_NAME, unit) : details, details);
 }
 
 void event_open(struct packets *packets, uint64_t track, uint64_t time, enum event_type type, uint64_t name)
 {
-    struct protobuf *buffer = open_packet(packets, name ? NEEDS_STATE : 0);
-    protobuf_number(buffer, PACKET_TIME, time);
-    packets->event = protobuf_open(buffer, PACKET_EVENT);
-    protobuf_number(buffer, EVENT_TYPE, type);
-    protobuf_number(buffer, EVENT_TRACK, track);
-    if (name) protobuf_number(buffer, EVENT_NAME, name);
+    uint8_t *at = protobuf_number(open_packet(packets, name ? NEEDS_STATE : 0), PACKET_TIME, time);
+    at = packets->event = protobuf_open(at, PACKET_EVENT);
+    at = protobuf_number(at, EVENT_TYPE, type);
+    at = protobuf_number(at, EVENT_TRACK, track);
+    packets->at = name ? protobuf_number(at, EVENT_NAME, name) : at;
 }
 
-static void add_argument(struct packets *packets, uint64_t name, unsigned field, uint64_t value)
+static inline void add_argument(struct packets *packets, uint64_t name, unsigned field, uint64_t value)
 {
-    size_t argument = protobuf_open(&packets->buffer, EVENT_ARGUMENT);
-    protobuf_number(&packets->buffer, ARGUMENT_NAME, name);
-    protobuf_number(&packets->buffer, field, value);
-    protobuf_close(&packets->buffer, argument);
+    uint8_t *argument = protobuf_open(packets->at, EVENT_ARGUMENT);
+    uint8_t *at = protobuf_number(argument, ARGUMENT_NAME, name);
+    packets->at = protobuf_close(protobuf_number(at, field, value), argument);
 }
 
 void event_number(struct packets *packets, uint64_t name, int64_t value)
@@ -172,16 +165,15 @@ void event_text(struct packets *packets, uint64_t name, uint64_t text)
 
 void event_flow(struct packets *packets, uint64_t flow, bool ends)
 {
-    protobuf_fixed(&packets->buffer, ends ? EVENT_FLOW_END : EVENT_FLOW, flow);
+    packets->at = protobuf_fixed(packets->at, ends ? EVENT_FLOW_END : EVENT_FLOW, flow);
 }
 
 void event_value(struct packets *packets, uint64_t value)
 {
-    protobuf_number(&packets->buffer, EVENT_VALUE, value);
+    packets->at = protobuf_number(packets->at, EVENT_VALUE, value);
 }
 
 void event_close(struct packets *packets)
 {
-    protobuf_close(&packets->buffer, packets->event);
-    close_packet(packets);
+    close_packet(packets, protobuf_close(packets->at, packets->event));
 }

@@ -2,7 +2,6 @@
 #ifndef PACKETS_H
 #define PACKETS_H
 
-#include "protobuf.h"
 #include "table.h"
 #include <stdio.h>
 
@@ -15,9 +14,9 @@ struct interned {
 struct packets {
     FILE *file;
     uint64_t size; /* written so far */
-    struct protobuf buffer;
+    uint8_t *buffer, *at;
     TABLE(struct interned) interned;
-    size_t packet, event; /* where the open ones start */
+    uint8_t *packet, *event; /* where the open ones start */
 };
 
 /* Each is the number of its field in InternedData. */
@@ -37,7 +36,8 @@ void packets_thread(struct packets *packets, uint64_t track, uint32_t process, u
 void packets_counter(struct packets *packets, uint64_t track, uint64_t parent, const char *name,
                      const char *unit);
 
-/* `name` is 0 for an end or a counter. Up to event_close, the functions that follow add to the event. */
+/* `name` is 0 for an end or a counter. Up to event_close, the functions that follow add to the event, which
+ * has room for twenty such fields. */
 void event_open(struct packets *packets, uint64_t track, uint64_t time, enum event_type type, uint64_t name);
 void event_number(struct packets *packets, uint64_t name, int64_t value);
 void event_text(struct packets *packets, uint64_t name, uint64_t text);

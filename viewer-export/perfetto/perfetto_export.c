@@ -3,6 +3,7 @@
 #include "perfetto_export.h"
 
 #include "feed.h"
+#include "must.h"
 #include "packets.h"
 #include "progress.h"
 #include "readings.h"

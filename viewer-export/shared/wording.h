@@ -4,7 +4,7 @@
 
 #include "phrase.h"
 
-enum { LONGEST_TEXT = 8192 };
+enum { LONGEST_TEXT = 8192, LONGEST_SHOWN_TEXT = 4 * LONGEST_TEXT /* with every byte as \xNN */ };
 
 /* A copy of the first LONGEST_TEXT bytes that is valid UTF-8 on one line. The caller frees it. */
 char *export_text(const char *text);
