@@ -53,10 +53,9 @@ static const struct argp parser = {
     options, parse_option, "DIR DIR...",
     .doc = "Compare recorded runs: before and after a change, or a series of rank counts.\v"
            "Runs with one rank count are compared in the order given, the first against the last, by MPI "
-           "function and call "
-           "site. Where the rank counts differ, the runs are put in order of them, and the report gives "
-           "speed-up, efficiency "
-           "and the call sites that stop scaling. Profiles and traces can be mixed."};
+           "function and call site. Where the rank counts differ, the runs are put in order of them, and the "
+           "report gives speed-up, efficiency and the call sites that stop scaling. Profiles and traces can "
+           "be mixed."};
 
 static int write_comparison(const struct request *request, const struct comparison *comparison)
 {

@@ -92,11 +92,10 @@ static const struct argp parser = {
     options, parse_option, "DIR",
     "Write a trace for Vampir, ViTE, Scalasca, Pipit or Perfetto.\v"
     "The recording must have been made in trace mode. One from a job that crashed or hung is exported as far "
-    "as it "
-    "goes. An earlier export is replaced only when the new one is whole.\n\n"
+    "as it goes. An earlier export is replaced only when the new one is whole.\n\n"
     "The folded format is the CPU samples, from either mode, for flame graph tools.\n\n"
-    "The OTF2 export uses all cores. To use several machines, start it with a launcher: "
-    "mpirun -np 16 rankline export DIR.",
+    "The OTF2 export uses all cores. To use several machines, start it with a launcher: mpirun -np 16 "
+    "rankline export DIR.",
     (const struct argp_child[]){{&input_parser}, {0}}};
 
 /* One task, as in a batch script or `srun -n 1`, is a serial export and loads no MPI. */

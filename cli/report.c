@@ -69,10 +69,9 @@ static const struct argp parser = {
     options, parse_option, "DIR",
     "Report where the time of a recorded run went, and what to fix.\v"
     "It works on a run that ended, was killed or is still going. Text opens with the findings and ends with "
-    "mpiP's "
-    "sections. JSON and CSV have the same figures in full, in seconds and bytes; CSV is one table whose "
-    "first column "
-    "tells its rows apart, unless --table picks some. HTML is one page that opens offline.",
+    "mpiP's sections. JSON and CSV have the same figures in full, in seconds and bytes; CSV is one table "
+    "whose first column tells its rows apart, unless --table picks some. HTML is one page that opens "
+    "offline.",
     .children = (const struct argp_child[]){
         {.argp = &input_parser, .header = "A part of the run:", .group = 2}, {0}}};
 

@@ -43,8 +43,7 @@ static const struct argp parser = {
     options, parse_option, "DIR",
     "Write DIR/summary.txt and DIR/report.html.\v"
     "A run does this by itself when it ends. Use it after a job was killed, or when the recording was too "
-    "large to "
-    "summarise while the job held its nodes. Earlier files of those names are replaced.",
+    "large to summarise while the job held its nodes. Earlier files of those names are replaced.",
     .children = (const struct argp_child[]){{.argp = &directory_parser}, {0}}};
 
 /* Opening a recording reads all of it, so its size must be judged from outside. */

@@ -158,8 +158,7 @@ const struct argp run_parser = {
     "  srun rankline run ./app\n\n"
     "Standard input, output, signals and the exit status pass through. Values may have any letter case and "
     "spaces around them. mpiP's MPIP variable is read too. A recording is never overwritten: a new run takes "
-    "a "
-    "numbered name beside it."};
+    "a numbered name beside it."};
 
 static void complain(const char *sentence)
 {

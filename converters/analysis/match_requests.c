@@ -347,7 +347,6 @@ void match_leave(struct replay *replay, struct lane *lane)
             struct replay_message message = {.identity = send->identity,
                                              .sent = &send->stamp,
                                              .sent_index = send->index,
-                                             .sent_operation = send->operation,
                                              .received = &lane->event,
                                              .operation = at};
             replay->counts.messages++;

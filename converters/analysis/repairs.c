@@ -16,8 +16,6 @@ struct lone_collective {
 
 struct repairs {
     const struct rankline_recording *recording;
-    struct replay_counts counts;
-    uint64_t largest_shift;
     ARRAY(struct replay_jump) * jumps; /* by host */
     TABLE(struct lone_operation) operations;
     TABLE(struct lone_collective) collectives;
@@ -27,7 +25,6 @@ static void keep_jump(void *context, const struct replay_jump *jump)
 {
     struct repairs *repairs = context;
     *must(array_push(&repairs->jumps[jump->host])) = *jump;
-    if (jump->shift > repairs->largest_shift) repairs->largest_shift = jump->shift;
 }
 
 /* All messages to or from a rank that is not selected are lone, and need no list. */
@@ -53,7 +50,7 @@ struct repairs *repairs_find(const struct rankline_recording *recording)
     repairs->recording = recording;
     repairs->jumps = must(calloc(recording->host_count + 1, sizeof *repairs->jumps));
     struct replay_observer observer = {.context = repairs, .lone = keep_lone, .jump = keep_jump};
-    repairs->counts = replay_run(recording, &observer, 1, NULL);
+    replay_run(recording, &observer, 1, NULL);
     return repairs;
 }
 
@@ -65,11 +62,6 @@ void repairs_free(struct repairs *repairs)
     table_free(&repairs->operations);
     table_free(&repairs->collectives);
     free(repairs);
-}
-
-const struct replay_counts *repairs_counts(const struct repairs *repairs)
-{
-    return &repairs->counts;
 }
 
 /* Follows the replay's order at the instant of a jump: entries first, then ends by stream. */
@@ -97,9 +89,4 @@ bool repairs_is_lone(const struct repairs *repairs, const struct repairs_place *
         return table_find(&repairs->collectives, &(uint64_t){(uint64_t)asked->object << 32 | asked->ordinal});
     struct operation_key key = {place->calls - 1, place->stream, operation};
     return leaves_selection(repairs, asked->kind, asked->peer) || table_find(&repairs->operations, &key);
-}
-
-uint64_t repairs_end(const struct repairs *repairs)
-{
-    return repairs->recording->end + repairs->largest_shift;
 }

@@ -10,7 +10,6 @@ struct repairs;
 /* Replays the recording. A whole trace from one host needs no repair of its times. */
 struct repairs *repairs_find(const struct rankline_recording *recording);
 void repairs_free(struct repairs *repairs);
-const struct replay_counts *repairs_counts(const struct repairs *repairs);
 
 /* A place in one stream. Start with {.stream = stream}. */
 struct repairs_place {
@@ -27,8 +26,5 @@ void repairs_apply(const struct repairs *repairs, struct repairs_place *place, s
  * lone receive, is the caller's to find. */
 bool repairs_is_lone(const struct repairs *repairs, const struct repairs_place *place,
                      const struct rankline_call *call, uint32_t operation);
-
-/* A time no earlier than any repaired one. */
-uint64_t repairs_end(const struct repairs *repairs);
 
 #endif

@@ -88,7 +88,6 @@ static inline void enter(struct replay *replay, struct lane *lane)
         call->end += shift;
     }
     event->call = call;
-    event->first_message = replay->identities + 1;
     event->stamp = (struct replay_stamp){.time = call->start, .stream = event->stream, .site = call->site};
     event->wait.time = 0;
     event->needs = (struct replay_ideal){0};

@@ -57,8 +57,6 @@ struct replay_event {
     enum rankline_role role;
     uint64_t index;                   /* counts what the stream's cursor returns, from 0 */
     const struct rankline_call *call; /* with repaired times; `end` is final only in `leave` */
-    /* The identity of its first RANKLINE_OP_SEND. Its other sends have the numbers that follow. */
-    uint64_t first_message;
     /* Of a poll that succeeds: how long the thread had been spinning on failed ones. A wait begins that
      * long before the call. */
     uint64_t polled;
@@ -73,8 +71,7 @@ struct replay_event {
 struct replay_message {
     uint64_t identity; /* from 1 */
     const struct replay_stamp *sent;
-    uint64_t sent_index; /* the sending call, as in replay_event, and the operation in it */
-    uint32_t sent_operation;
+    uint64_t sent_index;                 /* the sending call, as in replay_event */
     const struct replay_event *received; /* the call that completed the receive, at its end */
     uint32_t operation;                  /* the RANKLINE_OP_RECEIVE among that call's operations */
 };

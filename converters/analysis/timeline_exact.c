@@ -139,7 +139,7 @@ static int by_first(const void *one, const void *other)
 
 static int longest_first(const void *one, const void *other)
 {
-    return (length_of(one) < length_of(other)) - (length_of(one) > length_of(other));
+    return DESCENDING(length_of(one), length_of(other));
 }
 
 /* Extends the timeline's last exact stretch by one event. */

@@ -62,12 +62,10 @@ static void write_scaling(struct writer *writer, const struct comparison *compar
                              first->ranks, last->ranks, phrase_percent(last->scaling_efficiency).text));
     else
         remark(writer, false,
-               phrase_format(
-                   "From %u to %u ranks the speed-up is %.2f of an ideal %.2f: an efficiency of %s. If "
-                   "the work grew "
-                   "with the ranks, use --weak.",
-                   first->ranks, last->ranks, last->speedup, last->ideal_speedup,
-                   phrase_percent(last->scaling_efficiency).text));
+               phrase_format("From %u to %u ranks the speed-up is %.2f of an ideal %.2f: an efficiency of "
+                             "%s. If the work grew with the ranks, use --weak.",
+                             first->ranks, last->ranks, last->speedup, last->ideal_speedup,
+                             phrase_percent(last->scaling_efficiency).text));
     size_t said = 0;
     for (size_t index = 0; index < comparison->sites.count && said < SENTENCES; index++) {
         const struct compared_row *row = &comparison->sites.items[index];

@@ -17,8 +17,7 @@ static const struct trouble {
      "exports"},
     {RANKLINE_TROUBLE_NO_MAPPING, "no_mapping",
      "the latest calls could not be kept in a file while the program ran. A rank that ended cleanly lost "
-     "nothing; "
-     "any other lacks its last calls and its last position"},
+     "nothing; any other lacks its last calls and its last position"},
     {RANKLINE_TROUBLE_LOST_CALLS, "lost_calls",
      "some calls could not be stored at all. Counts, bytes and MPI times are too low, and compute time too "
      "high"},

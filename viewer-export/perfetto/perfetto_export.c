@@ -227,8 +227,7 @@ static bool warn_if_too_large(const struct feed *feed, double size)
            length = (double)feed_clamp(feed, feed->recording->end) / 1e9 - from;
     double start = from + length / 4, part = length * LARGEST_FOR_BROWSER / 2 / size;
     warnx("this trace takes about %s, and a browser loads about %s. For a part that fits, use fewer --ranks, "
-          "or a window "
-          "such as --from %.6f --to %.6f",
+          "or a window such as --from %.6f --to %.6f",
           phrase_bytes(size).text, phrase_bytes(LARGEST_FOR_BROWSER).text, start, start + part);
     return true;
 }

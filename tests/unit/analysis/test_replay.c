@@ -2,10 +2,11 @@
 #include "must.h"
 #include "random_run.h"
 #include "repairs.h"
+#include "table.h"
 
 /* What the replay said of a call. */
 struct seen {
-    uint64_t start, end, wait, tail, first_message;
+    uint64_t start, end, wait, tail;
     enum wait_kind kind;
     struct {
         uint64_t identity, index;
@@ -38,7 +39,6 @@ static void see_leave(void *context, const struct replay_event *event)
     seen->wait = event->wait.time;
     seen->tail = event->wait.time ? event->wait.tail : 0;
     seen->kind = event->wait.kind;
-    seen->first_message = event->first_message;
 }
 
 static uint32_t stream_of(const struct random_run *run, const struct played *call)
@@ -93,6 +93,7 @@ static void finish(struct random_run *run, struct witness *witness)
 static void check_pairs(const struct random_run *run, const struct witness *witness)
 {
     uint64_t messages = 0;
+    TABLE(struct identity { uint64_t key; }) identities = {0};
     for (const struct played *call = run->calls; call < run->calls + run->call_count; call++) {
         const struct seen *seen = &witness->calls[stream_of(run, call)][call->index];
         for (int at = 0; at < call->item_count; at++) {
@@ -102,10 +103,12 @@ static void check_pairs(const struct random_run *run, const struct witness *witn
             messages++;
             CU_ASSERT(seen->messages[at].stream == stream_of(run, sent) &&
                       seen->messages[at].index == sent->index);
-            CU_ASSERT_EQUAL(seen->messages[at].identity,
-                            witness->calls[stream_of(run, sent)][sent->index].first_message);
+            const uint64_t *identity = &seen->messages[at].identity;
+            CU_ASSERT(*identity && !table_find(&identities, identity));
+            must(table_put(&identities, identity));
         }
     }
+    table_free(&identities);
     CU_ASSERT(messages > 20);
     CU_ASSERT_EQUAL(run->scene.diagnosis.counts.messages, messages);
 }
@@ -215,8 +218,7 @@ static uint64_t check_repairs(const struct rankline_recording *recording)
         const struct seen *seen = witness->calls[stream];
         for (struct rankline_call *call; (call = rankline_cursor_next(cursor)); seen++) {
             repairs_apply(repairs, &place, call);
-            CU_ASSERT(call->start == seen->start && call->end == seen->end &&
-                      call->end <= repairs_end(repairs));
+            CU_ASSERT(call->start == seen->start && call->end == seen->end);
             for (uint32_t at = 0; at < call->operation_count; at++) {
                 bool is_lone = repairs_is_lone(repairs, &place, call, at);
                 lone += is_lone && call->operations[at].kind != RANKLINE_OP_COLLECTIVE;
