@@ -237,17 +237,17 @@ __attribute__((noinline)) static bool clear_obstacle(struct replay *replay, stru
     struct side *wildcard = mailbox->wildcards ? first_wildcard(mailbox, envelope) : NULL;
     if (wildcard && (!receive || wildcard->order < receive->order) && (send || wildcard->decided)) {
         place_wildcard(replay, wildcard);
-    } else if (!receive || !send) {
-        return false;
-    } else if (turns_out_cancelled(replay, receive)) {
-        drop(replay, receive);
-    } else if (turns_out_cancelled(replay, send)) {
-        drop(replay, send);
-    } else if (misfits(replay, send, receive)) {
-        drop(replay, mailbox->filtered && send->next ? send : receive);
-    } else {
-        return false;
+        return true;
     }
+    if (!receive || !send) return false;
+    if (turns_out_cancelled(replay, receive))
+        drop(replay, receive);
+    else if (turns_out_cancelled(replay, send))
+        drop(replay, send);
+    else if (misfits(replay, send, receive))
+        drop(replay, mailbox->filtered && send->next ? send : receive);
+    else
+        return false;
     return true;
 }
 
