@@ -8,6 +8,8 @@
 #ifndef REPLAY_H
 #define REPLAY_H
 
+#include "order.h"
+#include "site_function.h"
 #include <rankline/reader.h>
 
 enum wait_kind {
@@ -24,6 +26,12 @@ enum wait_kind {
 struct replay_ideal {
     uint64_t time, unbarred;
 };
+
+static inline void raise_ideal(struct replay_ideal *ideal, struct replay_ideal other)
+{
+    ideal->time = later(ideal->time, other.time);
+    ideal->unbarred = later(ideal->unbarred, other.unbarred);
+}
 
 /* The entry of a call, as its messages and collectives carry it to the other side. */
 struct replay_stamp {
@@ -49,8 +57,6 @@ struct replay_event {
     enum rankline_role role;
     uint64_t index;                   /* counts what the stream's cursor returns, from 0 */
     const struct rankline_call *call; /* with repaired times; `end` is final only in `leave` */
-    /* The identity of its first RANKLINE_OP_SEND. Its other sends have the numbers that follow. */
-    uint64_t first_message;
     /* Of a poll that succeeds: how long the thread had been spinning on failed ones. A wait begins that
      * long before the call. */
     uint64_t polled;
@@ -65,8 +71,7 @@ struct replay_event {
 struct replay_message {
     uint64_t identity; /* from 1 */
     const struct replay_stamp *sent;
-    uint64_t sent_index; /* the sending call, as in replay_event, and the operation in it */
-    uint32_t sent_operation;
+    uint64_t sent_index;                 /* the sending call, as in replay_event */
     const struct replay_event *received; /* the call that completed the receive, at its end */
     uint32_t operation;                  /* the RANKLINE_OP_RECEIVE among that call's operations */
 };
@@ -122,9 +127,12 @@ struct replay_counts {
     uint64_t clock_uncertainty; /* between hosts: the reader's, or the largest repair if that is more */
 };
 
-/* Replays the selected part of a recording. Observers are called in the order given. */
+/* Replays the selected part of a recording. The observers, of which there is at least one, are called in the
+ * order given. `counted` is NULL, or gets a counting cursor for each stream that was read, which the caller
+ * closes (see totals_options). */
 struct replay_counts replay_run(const struct rankline_recording *recording,
-                                const struct replay_observer *observers, size_t observer_count);
+                                const struct replay_observer *observers, size_t observer_count,
+                                struct rankline_cursor **counted);
 
 /* From within `enter`: visits the `path` of every stamp that the replay holds, which `visit` may change. */
 void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context);
@@ -133,12 +141,6 @@ void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint
 static inline bool replay_polls_failed(const struct rankline_call *call, enum rankline_role role)
 {
     return (call->flags & RANKLINE_CALL_POLLS) || (role == RANKLINE_ROLE_POLL && !call->operation_count);
-}
-
-/* Whether a site's function is an MPI call. */
-static inline bool replay_is_mpi(enum rankline_role role)
-{
-    return role < RANKLINE_ROLE_POSIX_IO;
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "array.h"
 #include "read_ahead.h"
-#include "replay_times.h"
+#include "replay.h"
 #include "table.h"
 
 /* With the receiver, what MPI matches on. */
@@ -14,6 +14,15 @@ struct envelope {
     int32_t sender, tag;
     uint32_t unused;
 };
+
+/* Stored as whole words, because hashing it would stall on fields that were just stored one by one. */
+static inline struct envelope envelope_of(uint32_t object, int32_t sender, int32_t tag)
+{
+    const uint64_t words[] = {object | (uint64_t)sender << 32, (uint32_t)tag};
+    struct envelope envelope;
+    memcpy(&envelope, words, sizeof envelope);
+    return envelope;
+}
 
 /* One end of a message. */
 struct side {
@@ -26,7 +35,8 @@ struct side {
     uint64_t index, bytes;
     uint64_t order; /* among all sides, by posting; 0 if its post is not in the trace */
     uint64_t identity;
-    bool in_use, sends, synchronous, buffered;
+    uint8_t flags; /* of its operation */
+    bool sends, in_use;
     bool queued;
     bool stand_in; /* for one before the window */
     bool decided;  /* it is known whether it is cancelled, and which sender and tag it gets */
@@ -89,8 +99,9 @@ struct membership {
     uint32_t members, present;
 };
 
-struct read_ahead {
-    struct read_ahead *next;
+/* A call that was read before its turn. */
+struct early_call {
+    struct early_call *next;
     struct rankline_call *call;
 };
 
@@ -141,7 +152,7 @@ struct lane {
     uint64_t previous_end;
     struct failed_polls polls;
 
-    struct read_ahead *own, *ahead_first, *ahead_last; /* `own` holds `call` if that is a copy */
+    struct early_call *own, *ahead_first, *ahead_last; /* `own` holds `call` if that is a copy */
     size_t ahead_count;
     bool drained;
 };
@@ -162,8 +173,7 @@ struct host_state {
 
 struct replay {
     const struct rankline_recording *recording;
-    const struct replay_observer *observers;
-    size_t observer_count;
+    const struct replay_observer *observers, *observers_end;
     struct read_ahead *read_ahead;
     struct replay_counts counts;
     uint8_t *roles;      /* by site */
@@ -189,8 +199,8 @@ struct replay {
 enum { SIDES_IN_BLOCK = 256 };
 
 #define NOTIFY(replay, function, argument)                                                                   \
-    for (const struct replay_observer *observer = (replay)->observers;                                       \
-         observer < (replay)->observers + (replay)->observer_count; observer++)                              \
+    for (const struct replay_observer *observer = (replay)->observers; observer != (replay)->observers_end;  \
+         observer++)                                                                                         \
         if (observer->function) observer->function(observer->context, argument)
 
 static inline void holdups_note(struct holdups *holdups, const struct replay_stamp *stamp,
@@ -223,7 +233,12 @@ bool replay_outlasts_error(const struct replay *replay, const struct lane *lane,
 bool replay_may_have_waited(const struct replay *replay, const struct lane *lane,
                             const struct replay_stamp *stamp);
 /* Notes that the lane's call cannot have ended before `stamp`. */
-void replay_ends_after(const struct replay *replay, struct lane *lane, const struct replay_stamp *stamp);
+static inline void replay_ends_after(const struct replay *replay, struct lane *lane,
+                                     const struct replay_stamp *stamp)
+{
+    if (stamp->time > lane->earliest_end && replay->lanes[stamp->stream].mailbox->host != lane->mailbox->host)
+        lane->earliest_end = stamp->time;
+}
 /* Puts the lane's host forward, so that the call ends after its `earliest_end`. */
 void replay_repair_clock(struct replay *replay, struct lane *lane);
 
@@ -248,7 +263,16 @@ void window_prepare(struct replay *replay);
 
 /* match.c */
 
-struct side *match_new_side(struct replay *replay);
+void match_add_free_sides(struct replay *replay);
+
+static inline struct side *match_new_side(struct replay *replay)
+{
+    if (!replay->free_sides) match_add_free_sides(replay);
+    struct side *side = replay->free_sides;
+    replay->free_sides = side->next;
+    return side;
+}
+
 /* Puts a side in its channel. A send that no traced receive can get stays out. */
 void match_enqueue(struct replay *replay, struct side *side);
 /* Takes a side out of its channel, if it is in one. */

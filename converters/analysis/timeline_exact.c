@@ -1,5 +1,6 @@
 #include "timeline_exact.h"
 #include "must.h"
+#include "order.h"
 #include <sys/param.h>
 
 enum {
@@ -133,12 +134,12 @@ void exact_add(struct timeline_exact *exact, const struct timeline_event *event)
 static int by_first(const void *one, const void *other)
 {
     const struct copy *a = one, *b = other;
-    return (a->first > b->first) - (a->first < b->first);
+    return ASCENDING(a->first, b->first);
 }
 
 static int longest_first(const void *one, const void *other)
 {
-    return (length_of(one) < length_of(other)) - (length_of(one) > length_of(other));
+    return DESCENDING(length_of(one), length_of(other));
 }
 
 /* Extends the timeline's last exact stretch by one event. */

@@ -1,17 +1,14 @@
 /* Folds the ranks on several threads, gathers them in order, and sorts the results. */
 #include "totals.h"
 
+#include "cores.h"
 #include "must.h"
+#include "order.h"
 #include "totals_gather.h"
 #include <pthread.h>
-#include <sched.h>
 
 /* Reports often run on login nodes, which others need too. */
 enum { THREAD_LIMIT = 8 };
-
-#define ASCENDING(one, other) (((one) > (other)) - ((one) < (other)))
-#define SORT(array, order)                                                                                   \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, (order)) : (void)0)
 
 struct folded_rank {
     bool ready;
@@ -49,6 +46,18 @@ static void gather_ready_ranks(struct work *work)
     pthread_cond_broadcast(&work->room);
 }
 
+static struct folded_rank fold_rank(const struct gather *gather, uint32_t rank)
+{
+    const struct rankline_rank *about = &gather->recording->ranks[rank];
+    struct rankline_cursor *const *counted = gather->options->counted;
+    struct folded_rank folded = {.ready = true};
+    if (is_counted(about))
+        folded.lines =
+            rankline_totals_counted(gather->recording, rank, counted ? counted + about->first_stream : NULL,
+                                    counted ? about->stream_count : 0, &folded.count);
+    return folded;
+}
+
 static void *fold_ranks(void *context)
 {
     struct work *work = context;
@@ -61,9 +70,7 @@ static void *fold_ranks(void *context)
         }
         uint32_t rank = work->next_to_fold++;
         pthread_mutex_unlock(&work->lock);
-        struct folded_rank folded = {.ready = true};
-        if (is_counted(&recording->ranks[rank]))
-            folded.lines = rankline_totals(recording, rank, &folded.count);
+        struct folded_rank folded = fold_rank(&work->gather, rank);
         pthread_mutex_lock(&work->lock);
         work->ring[rank % RING_SIZE] = folded;
         gather_ready_ranks(work);
@@ -74,9 +81,7 @@ static void *fold_ranks(void *context)
 
 static void fold_on_all_cores(struct work *work)
 {
-    cpu_set_t cores;
-    uint32_t wanted = sched_getaffinity(0, sizeof cores, &cores) ? THREAD_LIMIT : CPU_COUNT(&cores);
-    if (wanted > work->gather.recording->rank_count) wanted = work->gather.recording->rank_count;
+    uint32_t wanted = earlier(usable_cores(), work->gather.recording->rank_count);
     pthread_t helpers[THREAD_LIMIT - 1];
     size_t count = 0;
     while (count + 1 < wanted && count < LENGTH(helpers) &&
@@ -162,7 +167,7 @@ static void order_regions(struct gather *gather)
         gather->regions[region].region = region;
         *must(array_push(&sorted)) = gather->regions[region];
     }
-    SORT(&sorted, by_region_time);
+    ARRAY_SORT(&sorted, by_region_time);
     for (size_t index = sorted.count; index--;) {
         uint32_t region = sorted.items[index].region, parent = defined[region].parent;
         links[region].sibling = links[parent].first_child;
@@ -186,14 +191,14 @@ static void order_regions(struct gather *gather)
 static void put_in_order(struct gather *gather)
 {
     struct totals *totals = gather->totals;
-    totals->wall = gather->span.end > gather->span.start ? gather->span.end - gather->span.start : 0;
-    SORT(&totals->functions, by_function_time);
-    SORT(&totals->sites, by_site_time);
+    totals->wall = beyond(gather->span.end, gather->span.start);
+    ARRAY_SORT(&totals->functions, by_function_time);
+    ARRAY_SORT(&totals->sites, by_site_time);
     ARRAY_EACH(site, &totals->sites) totals->site_ids[site->site] = site->id = site - totals->sites.items + 1;
     TABLE_EACH(bin, &gather->bins) *must(array_push(&totals->function_bins)) = bin->value;
-    SORT(&totals->function_bins, by_bin);
+    ARRAY_SORT(&totals->function_bins, by_bin);
     TABLE_EACH(file, &gather->files) *must(array_push(&totals->files)) = file->value;
-    SORT(&totals->files, by_file_time);
+    ARRAY_SORT(&totals->files, by_file_time);
     find_heaviest_pairs(totals);
     order_regions(gather);
 }

@@ -3,6 +3,7 @@
 #include "perfetto_export.h"
 
 #include "feed.h"
+#include "must.h"
 #include "packets.h"
 #include "progress.h"
 #include "readings.h"
@@ -226,8 +227,7 @@ static bool warn_if_too_large(const struct feed *feed, double size)
            length = (double)feed_clamp(feed, feed->recording->end) / 1e9 - from;
     double start = from + length / 4, part = length * LARGEST_FOR_BROWSER / 2 / size;
     warnx("this trace takes about %s, and a browser loads about %s. For a part that fits, use fewer --ranks, "
-          "or a window "
-          "such as --from %.6f --to %.6f",
+          "or a window such as --from %.6f --to %.6f",
           phrase_bytes(size).text, phrase_bytes(LARGEST_FOR_BROWSER).text, start, start + part);
     return true;
 }
@@ -257,7 +257,8 @@ void perfetto_export(const struct rankline_recording *recording, FILE *file)
     for (uint32_t rank = 0; rank < recording->rank_count && !ferror(file); rank++)
         if (recording->ranks[rank].selected && recording->ranks[rank].stream_count) write_rank(&self, rank);
     progress_end();
-    if (!ferror(file)) replay_run(recording, &(struct replay_observer){&self, .message = write_message}, 1);
+    if (!ferror(file))
+        replay_run(recording, &(struct replay_observer){&self, .message = write_message}, 1, NULL);
     packets_end(&self.packets);
     if (!warned) warn_if_too_large(self.feed, (double)self.packets.size);
     feed_close(self.feed);
