@@ -88,6 +88,12 @@ def test_different_collectives(default_mpi, tmp_path, mode):
         assert re.search("rank 0 is in MPI_Barrier .* rank 1 is in MPI_Bcast", text)
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_collectives_crossed_on_two_communicators(default_mpi, tmp_path, mode):
+    for view, _ in live_and_dead(default_mpi, tmp_path / "run", "crossed_collectives", mode):
+        assert waits(view) == {0: [1], 1: [0]} and causes(view)[0] == "deadlock"
+
+
 def finish(job, directory):
     (directory.parent / "go").touch()
     assert job.wait(30) == 0

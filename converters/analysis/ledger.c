@@ -4,8 +4,7 @@
 #include "sending_sites.h"
 #include "site_function.h"
 #include "table.h"
-
-enum { SIZE_CLASSES = 33 };
+#include "turns.h"
 
 /* Messages with one sender, receiver, communicator and tag, or with the last two 0, those of a pair. */
 struct balance {
@@ -27,18 +26,10 @@ struct request {
 };
 typedef TABLE(struct request) requests;
 
-struct progress {
-    struct {
-        uint32_t rank, object;
-    } key;
-    uint32_t ordinal;
-};
-
 struct account {
     bool whole;
     bool wanted, scanned; /* of its trace */
     bool may_have_posted;
-    uint64_t collectives[SIZE_CLASSES];
     size_t first_entry, entry_count;
     sending_sites sending_sites;
     ARRAY(struct rankline_operation) posts;
@@ -48,9 +39,8 @@ struct ledger {
     const struct rankline_recording *recording;
     struct account *accounts;
     balances pairs, channels;
-    TABLE(struct balance) doubted;  /* the pairs to look up in the trace */
-    TABLE(struct progress) awaited; /* keyed by object alone: those that some thread waits on */
-    TABLE(struct progress) progress;
+    TABLE(struct balance) doubted; /* the pairs to look up in the trace */
+    struct turns turns;
     ARRAY(struct ledger_entry) entries;
     ARRAY(struct ledger_failure) failures;
 };
@@ -60,6 +50,7 @@ struct ledger *ledger_open(const struct rankline_recording *recording)
     struct ledger *ledger = must(calloc(1, sizeof *ledger));
     ledger->recording = recording;
     ledger->accounts = must(calloc(recording->rank_count + 1, sizeof *ledger->accounts));
+    turns_begin(&ledger->turns, recording);
     return ledger;
 }
 
@@ -73,8 +64,7 @@ void ledger_close(struct ledger *ledger)
     table_free(&ledger->pairs);
     table_free(&ledger->channels);
     table_free(&ledger->doubted);
-    table_free(&ledger->awaited);
-    table_free(&ledger->progress);
+    turns_free(&ledger->turns);
     array_free(&ledger->entries);
     array_free(&ledger->failures);
     free(ledger);
@@ -121,12 +111,11 @@ static uint64_t posts_in(const struct ledger *ledger, const struct rankline_tota
 
 static void add_operations(struct ledger *ledger, uint32_t rank, const struct rankline_total *total)
 {
-    struct account *account = &ledger->accounts[rank];
     if (total->kind == RANKLINE_OP_ERROR)
         *must(array_push(&ledger->failures)) =
             (struct ledger_failure){rank, total->subject, total->variant, total->count};
-    else if (total->kind == RANKLINE_OP_COLLECTIVE && total->size_class < SIZE_CLASSES)
-        account->collectives[total->size_class] += total->count;
+    else if (total->kind == RANKLINE_OP_COLLECTIVE)
+        turns_add_total(&ledger->turns, rank, total);
 }
 
 void ledger_add_rank(struct ledger *ledger, uint32_t rank, const struct rankline_total *totals, size_t count)
@@ -171,36 +160,35 @@ static void doubt_pair(struct ledger *ledger, int32_t from, int32_t to)
     ledger->accounts[from].wanted = ledger->accounts[to].wanted = true;
 }
 
-static bool same_collective(const struct rankline_position *position,
-                            const struct rankline_intent *collective)
+/* Mostly all members but a few wait on the object, and only those few need to be looked up. */
+static void doubt_members(struct ledger *ledger, uint32_t object, uint32_t group)
 {
-    const struct rankline_intent *first = position && position->intent_count ? position->intents : NULL;
-    return first && first->kind == RANKLINE_OP_COLLECTIVE && first->object == collective->object &&
-           first->ordinal == collective->ordinal;
+    const struct rankline_recording *recording = ledger->recording;
+    for (uint32_t at = 0; group && at < recording->groups[group].size; at++) {
+        int32_t rank = recording->groups[group].members[at];
+        if (!is_traced(ledger, rank) || !recording->ranks[rank].stream_count) continue;
+        const struct rankline_position *position =
+            recording->streams[recording->ranks[rank].first_stream].position;
+        if (!position || !position->intent_count || position->intents->kind != RANKLINE_OP_COLLECTIVE ||
+            position->intents->object != object)
+            ledger->accounts[rank].wanted = true;
+    }
 }
 
 /* Picks the traces that can say more about what threads are waiting for. */
 static void doubt_intents(struct ledger *ledger)
 {
     const struct rankline_recording *recording = ledger->recording;
-    const struct rankline_intent *collective = NULL;
     for (uint32_t number = 0; number < recording->stream_count; number++) {
         const struct rankline_stream *stream = &recording->streams[number];
         for (uint32_t at = 0; stream->position && at < stream->position->intent_count; at++) {
             const struct rankline_intent *intent = &stream->position->intents[at];
             if (intent->kind == RANKLINE_OP_SEND) doubt_pair(ledger, (int32_t)stream->rank, intent->peer);
-            if (intent->kind != RANKLINE_OP_COLLECTIVE) continue;
-            struct progress awaited = {.key.object = intent->object};
-            must(table_put(&ledger->awaited, &awaited.key));
-            if (!collective) collective = intent;
+            if (intent->kind != RANKLINE_OP_COLLECTIVE || !turns_await(&ledger->turns, intent->object))
+                continue;
+            doubt_members(ledger, intent->object, recording->objects[intent->object].group);
+            doubt_members(ledger, intent->object, recording->objects[intent->object].other_group);
         }
-    }
-    /* Mostly all ranks but a few are in one collective, and only those few need to be looked up. */
-    for (uint32_t rank = 0; collective && rank < recording->rank_count; rank++) {
-        const struct rankline_rank *known = &recording->ranks[rank];
-        if (known->stream_count && is_traced(ledger, (int32_t)rank) &&
-            !same_collective(recording->streams[known->first_stream].position, collective))
-            ledger->accounts[rank].wanted = true;
     }
 }
 
@@ -231,15 +219,6 @@ static int32_t scan_request(requests *open, const struct rankline_operation *ope
     return tag;
 }
 
-static void scan_collective(struct ledger *ledger, uint32_t rank, const struct rankline_operation *operation)
-{
-    struct progress seen = {.key.object = operation->object};
-    if (!table_find(&ledger->awaited, &seen.key)) return;
-    seen.key.rank = rank;
-    struct progress *progress = must(table_put(&ledger->progress, &seen.key));
-    if (operation->ordinal > progress->ordinal) progress->ordinal = operation->ordinal;
-}
-
 static void scan_call(struct ledger *ledger, uint32_t rank, requests *open, const struct rankline_call *call)
 {
     for (uint32_t at = 0; at < call->operation_count; at++) {
@@ -258,7 +237,7 @@ static void scan_call(struct ledger *ledger, uint32_t rank, requests *open, cons
             else
                 scan_request(open, operation, false);
             break;
-        case RANKLINE_OP_COLLECTIVE: scan_collective(ledger, rank, operation); break;
+        case RANKLINE_OP_COLLECTIVE: turns_scan(&ledger->turns, rank, operation); break;
         default: break;
         }
     }
@@ -354,24 +333,10 @@ enum ledger_answer ledger_has_posted(const struct ledger *ledger, uint32_t rank,
 enum ledger_answer ledger_has_passed(const struct ledger *ledger, uint32_t rank, uint32_t waiter,
                                      const struct rankline_intent *collective)
 {
-    const struct account *account = &ledger->accounts[rank], *waiting = &ledger->accounts[waiter];
-    if (!account->whole || !waiting->whole) return LEDGER_UNKNOWN;
-    if (account->scanned) {
-        struct progress wanted = {.key = {rank, collective->object}};
-        const struct progress *progress = table_find(&ledger->progress, &wanted.key);
-        return progress && progress->ordinal >= collective->ordinal ? LEDGER_YES : LEDGER_NO;
-    }
-    /* Totals count collectives by the size of their communicator, which gives an upper bound. It is taken as
-     * exact if the waiter has used no other communicator of that size. */
-    const struct rankline_object *object = &ledger->recording->objects[collective->object];
-    uint32_t size = ledger->recording->groups[object->group].size;
-    if (object->kind != RANKLINE_COMMUNICATOR || !size) return LEDGER_UNKNOWN;
-    int size_class = 32 - __builtin_clz(size);
-    uint64_t own = waiting->collectives[size_class];
-    if (own + 1 < collective->ordinal) return LEDGER_UNKNOWN;
-    if (account->collectives[size_class] < collective->ordinal) return LEDGER_NO;
-    bool counted = collective->flags & RANKLINE_FLAG_NONBLOCKING;
-    return own + !counted == collective->ordinal ? LEDGER_YES : LEDGER_UNKNOWN;
+    if (!ledger->accounts[rank].whole || !ledger->accounts[waiter].whole) return LEDGER_UNKNOWN;
+    if (!ledger->accounts[rank].scanned)
+        return turns_passed_by_totals(&ledger->turns, rank, waiter, collective);
+    return turns_passed_by_trace(&ledger->turns, rank, collective) ? LEDGER_YES : LEDGER_NO;
 }
 
 const struct ledger_failure *ledger_failures(const struct ledger *ledger, size_t *count)

@@ -65,6 +65,19 @@ CASE(wrong_collective)
     if (rank == 1) MPI_Bcast(data, 1, MPI_INT, 0, WORLD);
 }
 
+/* Each waits in a collective that the other would come to next, on a communicator of the same size. */
+CASE(crossed_collectives)
+{
+    MPI_Comm copy;
+    MPI_Request request;
+    MPI_Comm_dup(WORLD, &copy);
+    announce();
+    if (rank == 1) MPI_Barrier(WORLD);
+    MPI_Iallreduce(data, inbox, 1, MPI_INT, MPI_SUM, copy, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (rank == 0) MPI_Barrier(WORLD);
+}
+
 /* Three ranks. Rank 0 has its message from rank 1, and waits only for rank 2, which is slow. */
 CASE(slow_sender)
 {
