@@ -85,6 +85,10 @@ def test_persistent_collectives_started_in_different_orders_are_paired(mpi, tmp_
     summary, _ = check_form(mpi, tmp_path, "persistent_in_any_order", "", {"Bcast_init": 3})
     assert summary["matching"]["collectives"] == 2 * 3
     assert summary["matching"]["incomplete_collectives"] == 0
+    rankline("export", tmp_path / "trace")
+    lines = run(["otf2-print", "-G", tmp_path / "trace/otf2/traces.otf2"]).stdout.splitlines()
+    copies = [line for line in lines if line.startswith("COMM ") and '"MPI_COMM_WORLD (persistent)"' in line]
+    assert len(copies) == 3 and not any("CREATE_DESTROY" in line for line in copies)
 
 
 def test_graphs(mpi, tmp_path):

@@ -4,6 +4,7 @@
 #include "digest.h"
 #include "group_table.h"
 #include "kept_names.h"
+#include <stdio.h>
 
 void definitions_begin(struct reading *reading)
 {
@@ -195,6 +196,13 @@ static bool add_object(struct defining *defining, struct piece body)
         object.group = inherits ? parent->group : group_table_add(reading, runs, note->run_count);
         object.other_group =
             inherits ? parent->other_group : group_table_add(reading, remote_runs, note->remote_run_count);
+        uint32_t maker = reading->address_sites.items[object.site].function;
+        object.is_series = object.parent && strstr(reading->functions.items[maker].name, "_init");
+        if (object.is_series && *parent->name) {
+            char name[256];
+            snprintf(name, sizeof name, "%s (persistent)", parent->name);
+            object.name = reading_text(reading, name);
+        }
         *must(array_push(&reading->objects)) = object;
     }
     return give_number(defining, &source->objects, note->object, number);

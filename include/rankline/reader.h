@@ -78,6 +78,7 @@ struct rankline_object {
     uint32_t dimension_count; /* of a Cartesian topology, or 0 */
     const uint32_t *dimensions;
     const bool *periodic;
+    bool is_series; /* not the program's: a copy of the parent, on which one persistent collective runs */
 };
 
 /* A user region at one place in the nesting. */

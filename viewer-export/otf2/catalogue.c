@@ -173,8 +173,8 @@ static void number_objects(struct catalogue *catalogue, const struct survey *sur
         *entry = (struct object_entry){UNDEFINED, UNDEFINED, UNDEFINED, UNDEFINED};
         if (i == 0) continue;
         /* A POSIX file is one object however often, and by however many ranks, it is opened. */
-        entry->has_lifetime =
-            object->site && !catalogue->feed->has_gaps && object->kind != RANKLINE_POSIX_FILE;
+        entry->has_lifetime = object->site && !object->is_series && !catalogue->feed->has_gaps &&
+                              object->kind != RANKLINE_POSIX_FILE;
         switch (object->kind) {
         case RANKLINE_COMMUNICATOR: number_communicator(&numbering, object, entry); break;
         case RANKLINE_INTERCOMMUNICATOR:
