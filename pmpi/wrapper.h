@@ -30,10 +30,12 @@ enum {
 
 /* Compilers save registers and copy stack arguments before they test the gate. So where calls matter only
  * from gate `least` on, three instructions go first. They are only a short cut: the wrapper tests it too. */
-#ifdef __x86_64__
+#if defined(__x86_64__) && __has_attribute(naked) && __has_attribute(no_stack_protector)
+/* Whatever a compiler added would write to the frame of the caller. */
+#define BARE __attribute__((naked, no_stack_protector, no_instrument_function, no_sanitize("undefined")))
 #define GATED_WRAPPER(name, parameters, heat, least)                                                         \
     heat static int watch_##name parameters;                                                                 \
-    DEFINE_WRAPPER(name, (void), __attribute__((naked)))                                                     \
+    DEFINE_WRAPPER(name, (void), BARE)                                                                       \
     {                                                                                                        \
         __asm__("cmpb %0, %1; jae %P2; jmp *%3"                                                              \
                 :                                                                                            \
