@@ -8,8 +8,6 @@
 /* When a call's hooks have to run although it is not recorded; calls.table explains them. */
 enum duty { DUTY_NONE, DUTY_COMPLETES, DUTY_MAKES, DUTY_FREES };
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
 struct admission {
     struct recorder *recorder; /* NULL if the call is only passed on */
     site_word site;

@@ -38,6 +38,17 @@ def region_tree(summary):
     return {(names.get(region.get("parent")), region["name"]): region["calls"] for region in summary["regions"]}
 
 
+def test_names_past_the_limit_share_a_region_and_take_no_memory(default_mpi, tmp_path):
+    peaks = []
+    for count in (100_000, 1_000_000):
+        directory = tmp_path / str(count)
+        run_relinked(default_mpi, directory, "legal/phases.c", "names_from_a_counter", count, mode="profile")
+        summary = report(directory)
+        assert region_tree(summary)[None, "(further names)"] == 2 * (count - 50_000)
+        peaks.append(summary["ranks"][0]["peak_rss_bytes"])
+    assert peaks[1] < peaks[0] + 2**23
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_regions_nest_and_know_their_mpi_time(mpi, tmp_path, mode):
     run_relinked(mpi, tmp_path / "run", "legal/phases.c", "nested", mode=mode)

@@ -165,8 +165,6 @@ static struct piece fortran_name(const char *name, size_t length)
     return (struct piece){name, length};
 }
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
-
 EXPORT void rankline_region_begin(const char *name)
 {
     if (recording_gate() != GATE_CLOSED) begin(c_name(name), CALLER);

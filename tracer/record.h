@@ -1,7 +1,7 @@
 /* The hot path: records one call with two clock reads and a few stores, and no lock, allocation or system
  * call.
  *
- *     if (!record_find(&record, function, caller) && !record_prepare(&record, function, caller)) pass it on;
+ *     record_find, or else record_prepare and record_use
  *     record_enter   record_intend...   the real call   record_returned   record_add...   record_leave
  *
  * Slow paths take and return plain values, so that a `struct record` can live in registers. */

@@ -10,6 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Region names made from a counter would otherwise fill memory. A full table begins again. */
+enum { KNOWN_LIMIT = 1 << 15 };
+
 struct numbered_thread {
     uint64_t key; /* the system's ID */
     uint32_t number;
@@ -49,7 +52,6 @@ static void release(void *unused)
     struct recorder *recorder = recorder_self;
     if (recorder == &no_recorder || !recording_is_open()) return;
     phases_end_all();
-    resources_notify(RESOURCES_THREAD_ENDS, 0);
     stream_close(&recorder->stream);
     recorder_self = &no_recorder;
     LOCKED;
@@ -121,7 +123,7 @@ void recorder_remember(struct recorder *recorder, uint64_t key, uint64_t value)
 {
     GUARDED;
     uint64_t unloads_now = __atomic_load_n(&unloads, __ATOMIC_RELAXED);
-    if (recorder->unloads != unloads_now) {
+    if (recorder->unloads != unloads_now || recorder->known.count >= KNOWN_LIMIT) {
         table_free(&recorder->known);
         clear_cache(recorder);
         recorder->unloads = unloads_now;

@@ -23,7 +23,7 @@ struct recorder {
     uint64_t last_end;                    /* of the latest call made inside another */
     bool silent;                          /* it lets hooks keep their state, and stores nothing */
     uint64_t region_names[LIVE_REGIONS];  /* digests */
-    TABLE(struct cached) known;           /* all that it was told to remember */
+    TABLE(struct cached) known;           /* what it was told to remember */
     uint64_t unloads;                     /* how many libraries had gone when `known` was begun */
     struct cached cache[1 << CACHE_BITS]; /* what it recalled lately */
 };

@@ -162,7 +162,6 @@ void resources_notify(enum resources_event event, uint32_t number)
         /* Now, because the recorder forgets the number when the thread ends. */
         if (watched_self.thread) watched_number(watched_self.thread);
         break;
-    case RESOURCES_THREAD_ENDS: break;
     case RESOURCES_FORKED:
         running = false;
         sampler_abandon();

@@ -11,7 +11,6 @@ enum resources_event {
     RESOURCES_PAUSE,         /* also when the application's time ends */
     RESOURCES_RESUME,        /* also when it begins */
     RESOURCES_THREAD_BEGINS, /* at its first recorded call, with the lock held; thread 0's precedes START */
-    RESOURCES_THREAD_ENDS,
     RESOURCES_SEALED,        /* a thread has sealed a chunk; time spent now counts as the tracer's */
     RESOURCES_BEFORE_UNLOAD, /* addresses that are not yet sites may be about to lose their meaning */
     RESOURCES_REGION_BEGINS,

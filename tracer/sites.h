@@ -15,6 +15,8 @@ struct function {
 /* A site's number with its rows' flags above it, as they lie in a row. Never 0 for a real site. */
 typedef uint64_t site_word;
 
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+
 static inline uint64_t site_key(const struct function *function, uintptr_t caller)
 {
     return caller + ((uint64_t)(uintptr_t)function << 32);

@@ -37,3 +37,13 @@ WHOLE_CASE(unbalanced)
     MPI_Finalize();
     rankline_region_end("before MPI");
 }
+
+CASE(names_from_a_counter)
+{
+    char name[32];
+    for (int step = 0; step < atoi(arguments[2]); step++) {
+        snprintf(name, sizeof name, "step %d", step);
+        rankline_region_begin(name);
+        rankline_region_end(name);
+    }
+}
