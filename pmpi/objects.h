@@ -17,7 +17,7 @@ struct object {
     struct group *peers; /* whom its calls' ranks name: the remote side of an inter-communicator */
     uint32_t number;
     int peer_count;
-    uint8_t size_class;
+    uint32_t size_class; /* GCC would spill a byte and reload a word, which stalls */
     bool is_inter;
     uint32_t ordinal; /* of its latest collective */
     int rank, size;
