@@ -7,5 +7,7 @@ target_include_directories(tracer SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 # Vector loads of what was just stored in narrower pieces stall the hot path.
 target_compile_options(tracer PUBLIC -fno-tree-vectorize
                        $<$<C_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=512>)
+# Clang's `flatten` goes only one call deep, and a wrapper's arguments stay in registers only if all is inlined.
+target_compile_options(tracer PUBLIC "$<$<C_COMPILER_ID:Clang,IntelLLVM>:SHELL:-mllvm -inlinehint-threshold=5000>")
 target_link_libraries(tracer PUBLIC format settings Threads::Threads ${CMAKE_DL_LIBS})
 add_subdirectory(resources)
