@@ -34,8 +34,9 @@ TABLE_INLINE size_t table_home(const struct table *table, const void *key, size_
     for (size_t at = 0; at < key_size; at += sizeof hash) {
         uint64_t part;
         memcpy(&part, (const char *)key + at, sizeof part);
-        unsigned __int128 product = (unsigned __int128)(hash ^ part) * 0x9E3779B97F4A7C15U;
-        hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
+        /* Two products, because GCC takes the halves of one through the stack. */
+        const uint64_t factor = 0x9E3779B97F4A7C15U;
+        hash = (uint64_t)((unsigned __int128)(hash ^ part) * factor >> 64) ^ (hash ^ part) * factor;
     }
     return hash & (table->capacity - 1);
 }
