@@ -93,8 +93,9 @@ class Bench:
     def wanted(self, name):
         return re.search(self.options.only, name)
 
-    def target(self, what, measured, limit):
-        verdict = "met" if abs(measured) <= limit else "**missed**" if measured > limit else "too noisy to tell"
+    def target(self, what, measured, limit, noise=0):
+        is_clear = measured >= -limit and abs(measured - limit) >= noise
+        verdict = "too noisy to tell" if not is_clear else "met" if measured <= limit else "**missed**"
         self.targets.append([what, float(measured), float(limit), verdict])
 
     @functools.cache
@@ -129,13 +130,14 @@ class Bench:
         return text
 
     def best(self, tools, command, after=None, pattern=r"^([a-z_]+) ([\d.]+)$", **options):
-        """For each tool, the least of each figure that the program prints, over interleaved runs."""
+        """For each tool, the least of each figure that the program prints over interleaved runs, and its `most_`."""
         least = {tool.name: {} for tool in tools}
         for repeat in range(self.options.repeats):
             for tool in tools:
                 figures = least[tool.name]
                 for key, value in re.findall(pattern, self.launch(tool, command, **options), re.MULTILINE):
                     figures[key] = min(float(value), figures.get(key, float("inf")))
+                    figures[f"most_{key}"] = max(float(value), figures.get(f"most_{key}", 0))
                 if not figures:
                     sys.exit(f"{command} printed no figure under {tool.name}")
                 if after and repeat == 0:

@@ -70,17 +70,18 @@ def lammps(bench):
     tools = [bench.ours(TRACE), everything, *(tool for tool in bench.peers() if bench.wanted(tool.name))]
     figures = bench.best([BARE, *tools], lammps_command(bench), weigh, r"^(Loop) time of ([\d.]+)")
     bare, count = figures[BARE.name]["Loop"], figures[TRACE]["calls"]
+    spread = 100 * (figures[BARE.name]["most_Loop"] - bare) / bare
     results = {
         tool.name: [100 * added(figures, tool.name, "Loop") / bare, figures[tool.name]["bytes"] / count]
         for tool in tools
     }
     table(
-        f"LAMMPS: {count:,} calls, {bare:.2f} s bare",
+        f"LAMMPS: {count:,} calls, {bare:.2f} s bare, or up to {spread:.0f}% more",
         ["Tool", "Slowdown, %", "Bytes a call"],
         [[name, *each] for name, each in results.items()],
     )
     bench.target("LAMMPS, bytes a call", results[TRACE][1], 1.5)
-    bench.target("LAMMPS with all default collection, % slower", results[everything.name][0], 1.5)
+    bench.target("LAMMPS with all default collection, % slower", results[everything.name][0], 1.5, spread)
 
 
 def hpcc(bench):
