@@ -101,7 +101,7 @@ static bool parse_mpi(const char *text, void *field)
 /* No shell expands the tilde of --output=~/runs. */
 static bool parse_path(const char *text, void *field)
 {
-    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    const char *home = text[0] == '~' && (!text[1] || text[1] == '/') ? getenv("HOME") : NULL;
     if (strlen(text) + (home ? strlen(home) : 0) >= PATH_MAX) return false;
     snprintf(field, PATH_MAX, "%s%s", home ? home : "", home ? text + 1 : text);
     return true;

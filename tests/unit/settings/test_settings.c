@@ -49,6 +49,12 @@ TEST(values_as_typed)
     CU_ASSERT_EQUAL(complaints, 0);
 }
 
+TEST(a_tilde_alone_is_the_home_folder)
+{
+    READ("HOME=/home/a", "RANKLINE_DIR=~");
+    CU_ASSERT_STRING_EQUAL(settings.directory, "/home/a");
+}
+
 TEST(a_wrong_value_is_named_once_and_leaves_the_default)
 {
     char *wrong[] = {"RANKLINE_MODE=tracee",        "RANKLINE_STACK_DEPTH=65", "RANKLINE_PAUSED=maybe",
