@@ -73,6 +73,12 @@ def test_a_stripped_plugin_gives_offsets_until_its_debug_file_is_there(default_m
     forget_names(tmp_path / "run")
     assert callers(tmp_path / "run")["MPI_Comm_size"] == at("hidden", "plugin.c", "/* hidden */")
 
+    (tmp_path / ".debug").mkdir()
+    (tmp_path / "plugin.debug").rename(tmp_path / ".debug/plugin.so")
+    run(["objcopy", "--strip-all", "--add-gnu-debuglink=.debug/plugin.so", built, plugin], cwd=tmp_path)
+    forget_names(tmp_path / "run")
+    assert callers(tmp_path / "run")["MPI_Comm_size"] == at("hidden", "plugin.c", "/* hidden */")
+
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_a_rebuilt_or_removed_binary_never_gives_wrong_lines(default_mpi, tmp_path, build_id):

@@ -61,7 +61,7 @@ static void set_line(struct unit_search *search, struct rankline_frame *frame, c
     frame->line = line;
 }
 
-/* Empty where the symbol says more, as for a static C++ function, whose entry has no scope in its name. */
+/* The symbol where that says more, as for a static C++ function, whose entry has no scope in its name. */
 static const char *function_name(const struct unit_search *search, Dwarf_Die *die,
                                  const struct lookup *lookup)
 {

@@ -60,7 +60,8 @@ static struct elf_file open_debug_file(const struct rankline_module *module, Elf
     for (size_t i = 0; link && !debug.elf && i < LENGTH(places); i++) {
         snprintf(path, sizeof path, "%s%.*s%s%s", places[i][0], folder_length, module->path, places[i][1],
                  link);
-        debug = elf_file_open(path, module->build_id);
+        /* The link may have the stripped file's own name. */
+        if (strcmp(path, module->path) != 0) debug = elf_file_open(path, module->build_id);
     }
     return debug;
 }
