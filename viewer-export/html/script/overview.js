@@ -102,11 +102,20 @@ function gapsAlert({ report: { gaps } }) {
     );
 }
 
+/**
+ * Whether the main threads' MPI time can be split into waiting and the rest. Waits are known only for traced calls
+ * that returned, and include those of other threads.
+ * @param {Page["report"]} report
+ */
+export function waitsFitMpiTime({ efficiency, ranks }) {
+    return efficiency?.transfer !== undefined && !ranks?.some((rank) => rank.other_threads_mpi_s || rank.unfinished_s);
+}
+
 /** @param {Page} page */
-function timeSplit({ report: { run, verdict, waits, ranks } }) {
+function timeSplit({ report }) {
+    const { run, verdict, waits } = report;
     if (!run.app_s) return [];
-    // The split is that of the main threads, and a call that never returned has no known wait.
-    const waited = ranks?.some((rank) => rank.other_threads_mpi_s || rank.unfinished_s) ? [] : (waits ?? []);
+    const waited = waitsFitMpiTime(report) ? (waits ?? []) : [];
     const waiting = Math.min(verdict.mpi_share ?? 0, waited.reduce((sum, wait) => sum + wait.time_s, 0) / run.app_s);
     /** @type {Row} */
     const split = {
@@ -140,7 +149,7 @@ function timeSplit({ report: { run, verdict, waits, ranks } }) {
 }
 
 /** @param {Page} page */
-function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources }) {
+function findingsPanel({ report: { findings, run, hotspots, what_if }, all_clear, sources }) {
     if (!findings?.length) {
         const hottest = hotspots?.slice(0, 3).filter(({ share }) => share >= 0.05) ?? [];
         const names = hottest.map((row) => `${row.function} (${formatShare(row.share)})`).join(", ");
@@ -151,7 +160,7 @@ function findingsPanel({ report: { findings, run, hotspots }, all_clear, sources
         const gain = finding.gain_s
             ? [
                   element("b", {}, formatTime(finding.gain_s)),
-                  note(`${formatShare(finding.gain_s / run.wall_s)} of the run`),
+                  note(`${formatShare(finding.gain_s / (what_if?.measured_s ?? run.wall_s))} of the run`),
               ]
             : [element("b", {}, "Warning")];
         const culprit = hotspots?.find((row) => row.function === finding.hot_function);

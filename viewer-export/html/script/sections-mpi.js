@@ -4,6 +4,7 @@ import { columnChart, lineChart } from "./chart.js";
 import { choice, element, fill, note, panel, section, sideBySide } from "./dom.js";
 import { capitalised, counted, formatBytes, formatCount, formatShare, formatTime } from "./format.js";
 import { matrixChart } from "./matrix.js";
+import { waitsFitMpiTime } from "./overview.js";
 import { lineOf, sourceOf } from "./source.js";
 import { column, dataTable } from "./table.js";
 
@@ -128,12 +129,13 @@ export function waitingSection(page) {
 }
 
 /** @param {Page} page */
-function balanceChart({ report: { ranks, rank_waits } }) {
+function balanceChart({ report }) {
+    const { ranks, rank_waits } = report;
     if (!ranks || ranks.length < 2) return false;
     const waited = new Map(rank_waits?.map((row) => [row.rank, row.waiting_s]));
     const mpi = (/** @type {Row} */ row) => (row.mpi_s ?? 0) - (row.mpi_io_s ?? 0);
     const waiting = (/** @type {Row} */ row) => Math.min(waited.get(row.rank) ?? 0, mpi(row));
-    const split = waited.size === ranks.length;
+    const split = waited.size === ranks.length && waitsFitMpiTime(report);
     const series = [
         { name: "Compute", kind: "compute", values: ranks.map((row) => row.compute_s) },
         { name: "I/O", kind: "io", values: ranks.map((row) => (row.mpi_io_s ?? 0) + (row.posix_io_s ?? 0)) },
