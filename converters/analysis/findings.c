@@ -1,21 +1,10 @@
 #include "findings.h"
 #include "must.h"
-#include <stdarg.h>
 #include <stdio.h>
 
 enum { MOST_FINDINGS = 8 };
 
 static const double HEALTHY_EFFICIENCY = 0.85;
-
-char *findings_text(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0) text = NULL;
-    va_end(arguments);
-    return must(text);
-}
 
 static void free_finding(struct finding *finding)
 {

@@ -26,9 +26,7 @@ struct findings {
 };
 
 /* Formats a text for a finding. */
-char *findings_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Puts a finding in its place, and takes over its three texts, which come from findings_text. One that gains
+/* Puts a finding in its place, and takes over its three texts, which come from must_format. One that gains
  * less than 1% of the run, or falls off the end of the list, is dropped. */
 void findings_add(struct findings *findings, struct finding finding);
 

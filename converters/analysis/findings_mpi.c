@@ -65,9 +65,11 @@ static void cost_from_totals(const struct evidence *evidence, struct cost *costs
     ARRAY_EACH(site, &totals->sites) {
         const struct spread *time = &site->spreads[MEASURE_TIME];
         if (!site->in_app_time) continue;
-        claimed += time->minimum;
+        /* Ranks that never come here spend nothing. */
+        uint64_t typical = time->minimum * time->ranks / later(totals->counted_ranks, 1);
+        claimed += typical;
         costs[site->site] =
-            (struct cost){.time = time->minimum, .most = time->maximum, .sum = time->minimum * time->ranks};
+            (struct cost){.time = typical, .most = time->maximum, .sum = time->minimum * time->ranks};
     }
     double scale =
         share_of((double)earlier(beyond(busiest->mpi, busiest->unfinished), claimed), (double)claimed);
@@ -154,11 +156,11 @@ static struct finding of_polling(const struct evidence *evidence, const struct p
     return (struct finding){
         .kind = "polling",
         .gain = most_of(pool->time),
-        .title = findings_text("Heavy polling in %s", phrase_site(evidence->recording, pool->top->site).text),
-        .evidence = findings_text("%s of %s polls found nothing. They take %s.",
-                                  phrase_count(pool->failed_polls).text, phrase_count(pool->calls).text,
-                                  cost_phrase(evidence, pool).text),
-        .remedy = findings_text(
+        .title = must_format("Heavy polling in %s", phrase_site(evidence->recording, pool->top->site).text),
+        .evidence =
+            must_format("%s of %s polls found nothing. They take %s.", phrase_count(pool->failed_polls).text,
+                        phrase_count(pool->calls).text, cost_phrase(evidence, pool).text),
+        .remedy = must_format(
             "Poll a tenth as often, or block in MPI_Wait or MPI_Probe when there is nothing else to do.")};
 }
 
@@ -170,14 +172,14 @@ static struct finding of_barriers(const struct evidence *evidence, const struct 
     return (struct finding){
         .kind = "barriers",
         .gain = pool->time + lockstep,
-        .title = findings_text("Barriers that may be needless, above all %s",
-                               phrase_site(evidence->recording, pool->top->site).text),
-        .evidence = findings_text(
+        .title = must_format("Barriers that may be needless, above all %s",
+                             phrase_site(evidence->recording, pool->top->site).text),
+        .evidence = must_format(
             "%s take %s.%s",
-            phrase_counted(pool->calls / later(pool->top->spreads[MEASURE_TIME].ranks, 1), "barrier").text,
+            phrase_counted(pool->calls / later(evidence->totals->counted_ranks, 1), "barrier").text,
             cost_phrase(evidence, pool).text, lockstep ? more.text : ""),
-        .remedy = findings_text("Remove them unless they order access to files, shared memory or windows: "
-                                "messages and collectives are right without them.")};
+        .remedy = must_format("Remove them unless they order access to files, shared memory or windows: "
+                              "messages and collectives are right without them.")};
 }
 
 static struct finding of_chain(const struct evidence *evidence, const struct pool *pool)
@@ -186,15 +188,15 @@ static struct finding of_chain(const struct evidence *evidence, const struct poo
         .kind = "serialization",
         .gain = (uint64_t)((double)pool->time *
                            (1 - share_of((double)pool->top_cost.most, (double)pool->top_cost.time))),
-        .title = findings_text("Serialised exchange: ranks take turns in %s",
-                               phrase_site(evidence->recording, pool->top->site).text),
+        .title = must_format("Serialised exchange: ranks take turns in %s",
+                             phrase_site(evidence->recording, pool->top->site).text),
         .evidence =
-            findings_text("The transfers follow one another from rank to rank and take %s, where no rank "
-                          "needs more than %s for its own.",
-                          cost_phrase(evidence, pool).text, phrase_time((double)pool->top_cost.most).text),
+            must_format("The transfers follow one another from rank to rank and take %s, where no rank "
+                        "needs more than %s for its own.",
+                        cost_phrase(evidence, pool).text, phrase_time((double)pool->top_cost.most).text),
         .remedy =
-            findings_text("Let all ranks exchange at once, with MPI_Sendrecv or with MPI_Irecv, MPI_Isend "
-                          "and MPI_Waitall. If one value is passed along, use a collective.")};
+            must_format("Let all ranks exchange at once, with MPI_Sendrecv or with MPI_Irecv, MPI_Isend "
+                        "and MPI_Waitall. If one value is passed along, use a collective.")};
 }
 
 static struct finding of_messages(const struct evidence *evidence, const struct pool *pool)
@@ -202,11 +204,11 @@ static struct finding of_messages(const struct evidence *evidence, const struct 
     return (struct finding){
         .kind = "small_messages",
         .gain = most_of(pool->time),
-        .title = findings_text("Many small messages, above all in %s",
-                               phrase_site(evidence->recording, pool->top->site).text),
-        .evidence = findings_text("%s for messages of about 1 KiB or less take %s.",
-                                  phrase_counted(pool->calls, "call").text, cost_phrase(evidence, pool).text),
-        .remedy = findings_text(
+        .title = must_format("Many small messages, above all in %s",
+                             phrase_site(evidence->recording, pool->top->site).text),
+        .evidence = must_format("%s for messages of about 1 KiB or less take %s.",
+                                phrase_counted(pool->calls, "call").text, cost_phrase(evidence, pool).text),
+        .remedy = must_format(
             "Pack what goes to the same rank into one message. The gain is for a tenth as many.")};
 }
 
@@ -215,12 +217,12 @@ static struct finding of_collectives(const struct evidence *evidence, const stru
     return (struct finding){
         .kind = "small_messages",
         .gain = most_of(pool->time),
-        .title = findings_text("Many small collectives, above all %s",
-                               phrase_site(evidence->recording, pool->top->site).text),
-        .evidence = findings_text("%s with about 1 KiB or less take %s.",
-                                  phrase_counted(pool->calls, "call").text, cost_phrase(evidence, pool).text),
-        .remedy = findings_text("Pass several values in one call, or call less often, as with a test for "
-                                "convergence every tenth step. The gain is for a tenth as many.")};
+        .title = must_format("Many small collectives, above all %s",
+                             phrase_site(evidence->recording, pool->top->site).text),
+        .evidence = must_format("%s with about 1 KiB or less take %s.",
+                                phrase_counted(pool->calls, "call").text, cost_phrase(evidence, pool).text),
+        .remedy = must_format("Pass several values in one call, or call less often, as with a test for "
+                              "convergence every tenth step. The gain is for a tenth as many.")};
 }
 
 static const char *transfer_remedy(double call_time, uint64_t call_bytes)
@@ -242,14 +244,14 @@ static struct finding of_transfer(const struct evidence *evidence, const struct 
     return (struct finding){
         .kind = "transfer",
         .gain = large ? pool->time : 0,
-        .title = findings_text("Time inside MPI%s, above all in %s",
-                               evidence->account ? " that is not waiting" : "",
-                               phrase_site(evidence->recording, top->site).text),
-        .evidence = findings_text(
+        .title =
+            must_format("Time inside MPI%s, above all in %s", evidence->account ? " that is not waiting" : "",
+                        phrase_site(evidence->recording, top->site).text),
+        .evidence = must_format(
             "MPI takes %s, where a call takes %s%s. The gain is the most that hiding all of it could give.",
             cost_phrase(evidence, pool).text,
             phrase_time(share_of((double)pool->top_cost.sum, (double)calls)).text, bytes ? size.text : ""),
-        .remedy = findings_text(
+        .remedy = must_format(
             "%s%s", transfer_remedy(share_of((double)pool->top_cost.sum, (double)calls), bytes / calls),
             evidence->account ? "" : " A whole trace (rankline run) tells how much of this is waiting.")};
 }

@@ -119,21 +119,20 @@ static bool find_slow(const struct evidence *evidence, const struct workload *wo
     finding.gain = run->useful_maximum - outliers.most_of_others;
     finding.rank = (int32_t)run->busiest_rank;
     finding.title =
-        by_host ? findings_text("The ranks on host %s are slower than all others", host)
-                : findings_text("Rank %u is slower than the others wherever it computes", run->busiest_rank);
-    finding.evidence =
-        findings_text("%s on %s computes for %s%s, and no other rank for more than %s.",
-                      by_host ? phrase_format("Each of the %u ranks", outliers.count).text
-                              : phrase_format("Rank %u", run->busiest_rank).text,
-                      host, by_host ? "at least " : "", phrase_time((double)outliers.least).text,
-                      phrase_time((double)outliers.most_of_others).text);
-    finding.remedy = findings_text(by_host ? "Run again without %s. If that helps, have it checked for other "
-                                             "jobs, throttling or a fault; if not, these "
-                                             "ranks have more work, or more of them share the host."
-                                           : "Check that it has a core of its own on %s, and memory near "
-                                             "that core. If it stays slow when placed "
-                                             "elsewhere, it has more data than the others.",
-                                   host);
+        by_host ? must_format("The ranks on host %s are slower than all others", host)
+                : must_format("Rank %u is slower than the others wherever it computes", run->busiest_rank);
+    finding.evidence = must_format("%s on %s computes for %s%s, and no other rank for more than %s.",
+                                   by_host ? phrase_format("Each of the %u ranks", outliers.count).text
+                                           : phrase_format("Rank %u", run->busiest_rank).text,
+                                   host, by_host ? "at least " : "", phrase_time((double)outliers.least).text,
+                                   phrase_time((double)outliers.most_of_others).text);
+    finding.remedy = must_format(by_host ? "Run again without %s. If that helps, have it checked for other "
+                                           "jobs, throttling or a fault; if not, these "
+                                           "ranks have more work, or more of them share the host."
+                                         : "Check that it has a core of its own on %s, and memory near "
+                                           "that core. If it stays slow when placed "
+                                           "elsewhere, it has more data than the others.",
+                                 host);
     findings_add(&evidence->diagnosis->findings, finding);
     return true;
 }
@@ -168,38 +167,38 @@ static void word_imbalance(const struct evidence *evidence, const struct workloa
     struct phrase who = workload->heavy > 1 ? phrase_format("rank %u and %s", workload->rank,
                                                             phrase_counted(workload->heavy - 1, "other").text)
                                             : phrase_format("rank %u", workload->rank);
-    finding->title = findings_text("Load imbalance: %s %s the most work %s", who.text,
-                                   workload->heavy > 1 ? "have" : "has", short_where(evidence, finding).text);
-    finding->evidence = findings_text(
+    finding->title = must_format("Load imbalance: %s %s the most work %s", who.text,
+                                 workload->heavy > 1 ? "have" : "has", short_where(evidence, finding).text);
+    finding->evidence = must_format(
         "Rank %u spends %s %s, against %s on average. This code made ranks wait for %s in all.",
         workload->rank, phrase_time((double)workload->most).text, where(evidence, finding).text,
         phrase_time((double)workload->sum / account->traced_ranks).text, phrase_time(workload->caused).text);
-    finding->remedy = findings_text(alone ? "Only %s does this work. Divide it among the ranks, do it less "
-                                            "often, or let the others carry on meanwhile."
-                                          : "Divide this work evenly: move some from %s to the ranks that "
-                                            "wait, or partition by measured cost instead of by count.",
-                                    who.text);
+    finding->remedy = must_format(alone ? "Only %s does this work. Divide it among the ranks, do it less "
+                                          "often, or let the others carry on meanwhile."
+                                        : "Divide this work evenly: move some from %s to the ranks that "
+                                          "wait, or partition by measured cost instead of by count.",
+                                  who.text);
 }
 
 static void word_turns(const struct evidence *evidence, const struct activity *activity, double caused,
                        bool serial, struct finding *finding)
 {
     finding->kind = serial ? "serialization" : "imbalance";
-    finding->title = findings_text(serial ? "Serialised exchange: ranks take turns at the work %s"
-                                          : "Load imbalance that moves from rank to rank %s",
-                                   short_where(evidence, finding).text);
-    finding->evidence = findings_text("The code %s takes %s of the critical path, on %s, though a rank "
-                                      "spends only %s there on average. It made ranks wait for %s in all.",
-                                      where(evidence, finding).text, phrase_time((double)activity->time).text,
-                                      phrase_counted(activity->rank_count, "rank").text,
-                                      phrase_time((double)activity->mean).text, phrase_time(caused).text);
+    finding->title = must_format(serial ? "Serialised exchange: ranks take turns at the work %s"
+                                        : "Load imbalance that moves from rank to rank %s",
+                                 short_where(evidence, finding).text);
+    finding->evidence = must_format("The code %s takes %s of the critical path, on %s, though a rank "
+                                    "spends only %s there on average. It made ranks wait for %s in all.",
+                                    where(evidence, finding).text, phrase_time((double)activity->time).text,
+                                    phrase_counted(activity->rank_count, "rank").text,
+                                    phrase_time((double)activity->mean).text, phrase_time(caused).text);
     finding->remedy =
-        findings_text("%s", serial ? "Each rank starts this only when another's message arrives. Send before "
-                                     "computing, post receives early with "
-                                     "MPI_Irecv, or pass the data on in smaller pieces so that ranks overlap."
-                                   : "Balance each step, not only the total, or synchronise less often. If "
-                                     "the steps do equal work, this is noise "
-                                     "from the machine: bind each rank to a core of its own.");
+        must_format("%s", serial ? "Each rank starts this only when another's message arrives. Send before "
+                                   "computing, post receives early with "
+                                   "MPI_Irecv, or pass the data on in smaller pieces so that ranks overlap."
+                                 : "Balance each step, not only the total, or synchronise less often. If "
+                                   "the steps do equal work, this is noise "
+                                   "from the machine: bind each rank to a core of its own.");
 }
 
 static struct finding finding_at(const struct activity *activity, uint64_t gain)
@@ -262,9 +261,9 @@ static bool accuse(const struct evidence *evidence, const struct suspect *suspec
         word_turns(evidence, suspect->activity, suspect->workload->caused, suspect->manner == SERIAL,
                    &finding);
     char *alone = finding.evidence;
-    finding.evidence = findings_text(
-        "%s%s", alone,
-        suspect->merged ? " The gain includes the other stretches that begin or end there." : "");
+    finding.evidence =
+        must_format("%s%s", alone,
+                    suspect->merged ? " The gain includes the other stretches that begin or end there." : "");
     free(alone);
     findings_add(&evidence->diagnosis->findings, finding);
     return true;
@@ -298,12 +297,11 @@ static void add_scattered(const struct evidence *evidence, const struct activity
     if (!reaches(evidence, (double)gain, SMALLEST_SCATTERED_GAIN)) return;
     struct finding finding = finding_at(largest, gain);
     finding.kind = "imbalance";
-    finding.title = findings_text("Small delays in many places hold the ranks up");
-    finding.evidence =
-        findings_text("In %s of code some rank is a little later than the rest, most of all %s.",
-                      places == 1 ? "1 stretch" : phrase_format("%zu stretches", places).text,
-                      where(evidence, &finding).text);
-    finding.remedy = findings_text(
+    finding.title = must_format("Small delays in many places hold the ranks up");
+    finding.evidence = must_format("In %s of code some rank is a little later than the rest, most of all %s.",
+                                   places == 1 ? "1 stretch" : phrase_format("%zu stretches", places).text,
+                                   where(evidence, &finding).text);
+    finding.remedy = must_format(
         "Bind each rank to a core of its own, keep other work off the hosts, and synchronise less often.");
     findings_add(&evidence->diagnosis->findings, finding);
 }
@@ -381,13 +379,13 @@ static void judge_totals(const struct evidence *evidence)
                               .gain = run->elapsed - run->perfect_balance,
                               .site = site->site,
                               .rank = (int32_t)run->busiest_rank};
-    finding.title = findings_text("Load imbalance: rank %u has the most work", run->busiest_rank);
-    finding.evidence = findings_text(
+    finding.title = must_format("Load imbalance: rank %u has the most work", run->busiest_rank);
+    finding.evidence = must_format(
         "Rank %u spends %s outside MPI, against %s on average. MPI time differs most between ranks in %s.",
         run->busiest_rank, phrase_time((double)run->useful_maximum).text,
         phrase_time((double)run->useful_mean).text, phrase_site(evidence->recording, site->site).text);
-    finding.remedy = findings_text("Divide the work that comes before that call evenly. A whole trace "
-                                   "(rankline run) names the code at fault.");
+    finding.remedy = must_format("Divide the work that comes before that call evenly. A whole trace "
+                                 "(rankline run) names the code at fault.");
     findings_add(&evidence->diagnosis->findings, finding);
 }
 

@@ -30,29 +30,29 @@ static void name_io_fault(struct finding *finding, const struct file_totals *io,
     const char *verb = most == read ? "reads" : "writes";
     if (2 * io->by_kind[RANKLINE_IO_METADATA].time > io->time) {
         finding->kind = "io_metadata";
-        finding->title = findings_text("Opening, closing and looking up files is slow");
+        finding->title = must_format("Opening, closing and looking up files is slow");
         finding->remedy =
-            findings_text("Keep files open, use fewer of them, or let one rank look and tell the others.");
+            must_format("Keep files open, use fewer of them, or let one rank look and tell the others.");
     } else if (2 * io->by_kind[RANKLINE_IO_FLUSH].time > io->time) {
         finding->kind = "io_flushes";
-        finding->title = findings_text("Forcing data to disk is slow");
+        finding->title = must_format("Forcing data to disk is slow");
         finding->remedy =
-            findings_text("Synchronise files only at checkpoints that must outlive a crash of the host.");
+            must_format("Synchronise files only at checkpoints that must outlive a crash of the host.");
     } else if (most->calls > 100 && most->bytes / most->calls < SMALL_TRANSFER_BYTES) {
         finding->kind = "small_io";
-        finding->title = findings_text("Many small %s, of %s on average", verb,
-                                       phrase_bytes((double)most->bytes / (double)most->calls).text);
-        finding->remedy = findings_text("Move a megabyte or more at a time: enlarge the buffer (setvbuf), "
-                                        "flush less often, or use collective MPI-IO.");
+        finding->title = must_format("Many small %s, of %s on average", verb,
+                                     phrase_bytes((double)most->bytes / (double)most->calls).text);
+        finding->remedy = must_format("Move a megabyte or more at a time: enlarge the buffer (setvbuf), "
+                                      "flush less often, or use collective MPI-IO.");
     } else if (one_rank) {
         finding->kind = "serial_io";
-        finding->title = findings_text("Rank %d does most of the %s alone", finding->rank, verb);
-        finding->remedy = findings_text("Let every rank do its part, through MPI-IO or a library on top of "
-                                        "it, or overlap it with computing.");
+        finding->title = must_format("Rank %d does most of the %s alone", finding->rank, verb);
+        finding->remedy = must_format("Let every rank do its part, through MPI-IO or a library on top of "
+                                      "it, or overlap it with computing.");
     } else {
         finding->kind = "io";
-        finding->title = findings_text("Large %s take much of the run", verb);
-        finding->remedy = findings_text(
+        finding->title = must_format("Large %s take much of the run", verb);
+        finding->remedy = must_format(
             "Move less data or do so less often, stripe the files wider, or use a faster file system.");
     }
 }
@@ -72,12 +72,12 @@ static void find_slow_io(const struct subject *subject)
         if (times[site] > times[finding.site]) finding.site = site;
     name_io_fault(&finding, &totals->io, one_rank);
     finding.evidence =
-        findings_text("Rank %u spends %s on files, and all ranks read %s and write %s. The costliest call is "
-                      "%s, and the costliest file %s.",
-                      io.maximum_rank, phrase_time((double)io.maximum).text,
-                      phrase_bytes((double)totals->io.by_kind[RANKLINE_READ].bytes).text,
-                      phrase_bytes((double)totals->io.by_kind[RANKLINE_WRITE].bytes).text,
-                      phrase_site(subject->recording, finding.site).text, totals->files.items->path);
+        must_format("Rank %u spends %s on files, and all ranks read %s and write %s. The costliest call is "
+                    "%s, and the costliest file %s.",
+                    io.maximum_rank, phrase_time((double)io.maximum).text,
+                    phrase_bytes((double)totals->io.by_kind[RANKLINE_READ].bytes).text,
+                    phrase_bytes((double)totals->io.by_kind[RANKLINE_WRITE].bytes).text,
+                    phrase_site(subject->recording, finding.site).text, totals->files.items->path);
     findings_add(subject->findings, finding);
 }
 
@@ -91,25 +91,24 @@ static void find_bad_placement(const struct subject *subject)
     struct finding finding = {.kind = "binding", .gain = placement->loss, .rank = (int32_t)placement->rank};
     if (placement->fault == PLACEMENT_OVERSUBSCRIBED) {
         finding.kind = "oversubscription";
-        finding.title = findings_text("Oversubscription: %s has %s for %s", host, threads.text, cores.text);
-        finding.remedy = findings_text("Start fewer ranks on a host, or lower OMP_NUM_THREADS, so that ranks "
-                                       "times threads is at most its cores.");
+        finding.title = must_format("Oversubscription: %s has %s for %s", host, threads.text, cores.text);
+        finding.remedy = must_format("Start fewer ranks on a host, or lower OMP_NUM_THREADS, so that ranks "
+                                     "times threads is at most its cores.");
     } else if (placement->fault == PLACEMENT_THREADS_BOUND) {
-        finding.title =
-            findings_text("Rank %u has %s bound to %s", placement->rank, threads.text, cores.text);
-        finding.remedy = findings_text("Give each rank a core for each thread: mpirun --map-by slot:PE=%u or "
-                                       "--bind-to none, or srun --cpus-per-task=%u.",
-                                       placement->threads, placement->threads);
+        finding.title = must_format("Rank %u has %s bound to %s", placement->rank, threads.text, cores.text);
+        finding.remedy = must_format("Give each rank a core for each thread: mpirun --map-by slot:PE=%u or "
+                                     "--bind-to none, or srun --cpus-per-task=%u.",
+                                     placement->threads, placement->threads);
     } else {
         finding.title =
-            findings_text("The ranks on %s have %s, all bound to %s", host, threads.text, cores.text);
+            must_format("The ranks on %s have %s, all bound to %s", host, threads.text, cores.text);
         finding.remedy =
-            findings_text("Give each rank its own cores: mpirun --bind-to core, or srun --cpu-bind=cores. "
-                          "Check for a taskset or a job that asked for too few.");
+            must_format("Give each rank its own cores: mpirun --bind-to core, or srun --cpu-bind=cores. "
+                        "Check for a taskset or a job that asked for too few.");
     }
     finding.evidence =
-        findings_text("A thread of rank %u was ready to run but had no core for %s.", placement->rank,
-                      phrase_time((double)subject->resources->threading.ranks[placement->rank].queued).text);
+        must_format("A thread of rank %u was ready to run but had no core for %s.", placement->rank,
+                    phrase_time((double)subject->resources->threading.ranks[placement->rank].queued).text);
     findings_add(subject->findings, finding);
 }
 
@@ -143,16 +142,16 @@ static void find_idle_threads(const struct subject *subject)
             subject->findings,
             (struct finding){
                 "thread_imbalance", (uint64_t)threading->imbalance_loss, .sample_site = site, .rank = -1,
-                findings_text("OpenMP threads wait for each other"),
-                findings_text(
+                must_format("OpenMP threads wait for each other"),
+                must_format(
                     "In %s of parallel regions, the threads spend %s of their time synchronising or idle.%s",
                     phrase_time(threading->parallel).text,
                     phrase_percent(
                         share_of(threading->synchronising, threading->synchronising + threading->computing))
                         .text,
                     about_site(subject, site).text),
-                findings_text("Spread the iterations evenly, as with schedule(dynamic), and merge small "
-                              "parallel regions.")});
+                must_format("Spread the iterations evenly, as with schedule(dynamic), and merge small "
+                            "parallel regions.")});
     }
     if (is_much(subject, threading->serial_loss, MUCH_SERIAL)) {
         uint32_t site = hottest_site(subject, SAMPLE_SERIAL);
@@ -160,10 +159,10 @@ static void find_idle_threads(const struct subject *subject)
             subject->findings,
             (struct finding){
                 "serial_code", (uint64_t)threading->serial_loss, .sample_site = site, .rank = -1,
-                findings_text("Much of the work runs on one thread of %u", threading->most_threads),
-                findings_text("A rank computes for %s outside parallel regions.%s",
-                              phrase_time(threading->serial).text, about_site(subject, site).text),
-                findings_text("Run that code in parallel too, or use more ranks with fewer threads each.")});
+                must_format("Much of the work runs on one thread of %u", threading->most_threads),
+                must_format("A rank computes for %s outside parallel regions.%s",
+                            phrase_time(threading->serial).text, about_site(subject, site).text),
+                must_format("Run that code in parallel too, or use more ranks with fewer threads each.")});
     }
 }
 
@@ -174,21 +173,20 @@ static void find_memory_trouble(const struct subject *subject)
         const struct rank_usage *fastest = &usage->ranks[usage->fastest_rank];
         *must(array_push(&subject->findings->list)) = (struct finding){
             "memory_growth", .rank = (int32_t)usage->fastest_rank,
-            findings_text("Memory grows steadily on %s", phrase_counted(usage->growing_ranks, "rank").text),
-            findings_text("Rank %u gains %s a second until the end, and peaks at %s.", usage->fastest_rank,
-                          phrase_bytes(fastest->growth).text,
-                          phrase_bytes((double)fastest->of[USAGE_PEAK_MEMORY]).text),
-            findings_text("Unless that is meant, look for a leak in the main loop: a longer run will run out "
-                          "of memory.")};
+            must_format("Memory grows steadily on %s", phrase_counted(usage->growing_ranks, "rank").text),
+            must_format("Rank %u gains %s a second until the end, and peaks at %s.", usage->fastest_rank,
+                        phrase_bytes(fastest->growth).text,
+                        phrase_bytes((double)fastest->of[USAGE_PEAK_MEMORY]).text),
+            must_format("Unless that is meant, look for a leak in the main loop: a longer run will run out "
+                        "of memory.")};
     }
     if (usage->host_share >= FULL_HOST)
         *must(array_push(&subject->findings->list)) = (struct finding){
             "memory_full", .rank = -1,
-            findings_text("The memory of %s is nearly full",
-                          subject->recording->hosts[usage->fullest_host].name),
-            findings_text("The peaks of its ranks add up to %s of it.",
-                          phrase_percent(usage->host_share).text),
-            findings_text("Put fewer ranks on a host before the problem grows, or the job may be killed.")};
+            must_format("The memory of %s is nearly full",
+                        subject->recording->hosts[usage->fullest_host].name),
+            must_format("The peaks of its ranks add up to %s of it.", phrase_percent(usage->host_share).text),
+            must_format("Put fewer ranks on a host before the problem grows, or the job may be killed.")};
 }
 
 void resources_add_findings(const struct resources *resources, const struct totals *totals,

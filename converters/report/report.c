@@ -28,7 +28,7 @@ static void write_sections(struct writer *writer, const void *context)
     report_overview(&report);
 
     report_findings(&report);
-    misuse_report(writer, &report.analysis->misuse, report.recording);
+    misuse_report(writer, &report.analysis->misuse);
 
     report_efficiency(&report);
     report_ranks(&report);

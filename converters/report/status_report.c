@@ -107,10 +107,8 @@ void status_report(struct writer *writer, const struct status *status,
     if (status->freshness) writer_json(writer, "freshness", json_text(status->freshness));
 }
 
-void misuse_report(struct writer *writer, const struct misuse *misuse,
-                   const struct rankline_recording *recording)
+void misuse_report(struct writer *writer, const struct misuse *misuse)
 {
-    (void)recording;
     static const struct column columns[] = {{NULL, "kind", COLUMN_TEXT},
                                             {NULL, "", COLUMN_SITE},
                                             {NULL, "count", COLUMN_COUNT},

@@ -11,7 +11,6 @@ void status_report(struct writer *writer, const struct status *status,
                    const struct rankline_recording *recording);
 
 /* Text has nothing for a clean program. */
-void misuse_report(struct writer *writer, const struct misuse *misuse,
-                   const struct rankline_recording *recording);
+void misuse_report(struct writer *writer, const struct misuse *misuse);
 
 #endif
