@@ -50,7 +50,9 @@ def test_hot_functions_of_lammps_agree_with_perf(default_mpi, tmp_path):
     perf = ["perf", "record", "--no-buildid-cache", "-e", "cpu-clock", "-F", 2003, "-o", tmp_path / "perf.data"]
     if default_mpi.name != "openmpi" or run([*perf, "true"], status=None).returncode:
         pytest.skip("needs Open MPI, and a kernel that lets perf record")
-    (tmp_path / "in").write_text(re.sub(r"(?m)^run\s.*", "run 8000", (ROOT / "benchmarks" / "in.small-lj").read_text()))
+    # The kernel's tick allows some 250 samples a second. With 2,000, the tolerance is over four standard deviations.
+    script = (ROOT / "benchmarks" / "in.small-lj").read_text()
+    (tmp_path / "in").write_text(re.sub(r"(?m)^run\s.*", "run 64000", script))
     # Both watch one and the same run.
     lammps = ["env", f"LD_PRELOAD={default_mpi.library}", "lmp", "-in", "in", "-log", "none"]
     run([*default_mpi.launcher(1), *perf, *lammps], env=SAMPLING | {"RANKLINE_DIR": tmp_path / "run"}, cwd=tmp_path)
