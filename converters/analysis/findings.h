@@ -25,7 +25,6 @@ struct findings {
     bool judged;                /* there was enough to go by; with an empty list, the run is healthy */
 };
 
-/* Formats a text for a finding. */
 /* Puts a finding in its place, and takes over its three texts, which come from must_format. One that gains
  * less than 1% of the run, or falls off the end of the list, is dropped. */
 void findings_add(struct findings *findings, struct finding finding);
