@@ -13,6 +13,7 @@ foreach(source ${units})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit)
 endforeach()
+target_link_options(test_live_scan PRIVATE LINKER:--wrap=raw_read)
 
 # Each tests/test_*.py is one pytest run. A sanitized library needs sanitized programs, which only one file builds.
 find_program(RANKLINE_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python that has pytest, otf2 and mpi4py")

@@ -1,6 +1,7 @@
 #include "live_scan.h"
 
 #include "log_scan.h"
+#include <sys/stat.h>
 
 /* A busy rank may move on during every attempt. What is then left out is only its newest rows. */
 enum { ATTEMPTS = 8, SLOT_HEAD = offsetof(struct live_slot, rows) };
@@ -75,18 +76,65 @@ static bool copy_slot(struct live_scan *scan, const struct raw_file *file, uint6
     return sound;
 }
 
-/* Takes the image in an extent if it is newer than the one in hand. False if it was rewritten meanwhile. */
-static bool copy_totals(struct live_scan *scan, const struct raw_file *file, struct rankline_span extent)
+/* An extent of totals, with its image's header as last seen. */
+struct image_sight {
+    struct rankline_span place;
+    uint64_t generation;
+    uint32_t stream, sequence, count;
+};
+
+/* A running rank adds extents, so the walk over them is taken up again. */
+struct walk {
+    struct raw_file file;
+    uint64_t offset;
+    ARRAY(struct image_sight) images;
+};
+
+/* Copies the slots and lists the images that lie further on. */
+static void walk_on(struct live_scan *scan, struct walk *walk)
 {
-    struct totals_image image, after;
-    uint64_t offset = extent.start + sizeof(struct extent);
+    struct raw_file *file = &walk->file;
+    struct extent extent;
+    for (; raw_read(file, walk->offset, &extent, sizeof extent) && extent.size; walk->offset += extent.size) {
+        uint64_t offset = walk->offset;
+        bool is_slot = extent.kind == EXTENT_SLOT;
+        size_t least = is_slot ? sizeof(struct live_slot) : sizeof extent + sizeof(struct totals_image);
+        if (extent.magic != LIVE_MAGIC || extent.size < least || extent.size > TIME_LIMIT) {
+            scan->damaged = true;
+            break;
+        }
+        struct stat now;
+        if (offset + extent.size > file->size && fstat(file->descriptor, &now) == 0) file->size = now.st_size;
+        if (offset + extent.size > file->size) scan->damaged = true;
+        if (is_slot && offset + SLOT_HEAD <= file->size && !copy_slot(scan, file, offset))
+            scan->damaged = true;
+        if (extent.kind == EXTENT_TOTALS)
+            must(array_push(&walk->images))->place =
+                (struct rankline_span){offset + sizeof extent, offset + extent.size};
+    }
+}
+
+/* False if the image has changed since the last look. */
+static bool look_again(const struct raw_file *file, struct image_sight *sight)
+{
+    struct totals_image now;
+    if (!raw_read(file, sight->place.start, &now, sizeof now)) return true;
+    bool same =
+        now.generation == sight->generation && now.stream == sight->stream && now.sequence == sight->sequence;
+    *sight = (struct image_sight){sight->place, now.generation, now.stream, now.sequence, now.count};
+    return same;
+}
+
+/* Takes an image if it is newer than the one in hand. False if it was rewritten meanwhile. */
+static bool copy_image(struct live_scan *scan, const struct raw_file *file, struct image_sight *sight)
+{
     const struct totals_image *held = log_totals_image(&scan->totals);
-    if (!raw_read(file, offset, &image, sizeof image)) return true;
-    if (image.generation <= (held ? held->generation : 0)) return true;
+    if (sight->generation <= (held ? held->generation : 0)) return true;
     struct bytes copy = {0};
-    size_t size = sizeof image + image.count * sizeof *image.totals;
-    bool whole = offset + size <= extent.end && read_bytes(file, offset, size, &copy);
-    bool steady = raw_read(file, offset, &after, sizeof after) && after.generation == image.generation;
+    size_t size = sizeof *held + sight->count * sizeof *held->totals;
+    bool whole =
+        sight->place.start + size <= sight->place.end && read_bytes(file, sight->place.start, size, &copy);
+    bool steady = look_again(file, sight);
     if (steady && !whole) scan->damaged = true;
     if (steady && whole) {
         array_free(&scan->totals);
@@ -97,34 +145,40 @@ static bool copy_totals(struct live_scan *scan, const struct raw_file *file, str
     return steady;
 }
 
+/* One look at each image could miss the newest, since the rank writes them in turn. If a second look finds
+ * them all unchanged, they were so at one instant. False if not. */
+static bool copy_totals(struct live_scan *scan, struct walk *walk)
+{
+    size_t known = walk->images.count;
+    walk_on(scan, walk);
+    bool steady = walk->images.count == known;
+    ARRAY_EACH(sight, &walk->images) steady &= look_again(&walk->file, sight);
+    if (!steady) return false;
+    ARRAY_EACH(sight, &walk->images) steady &= copy_image(scan, &walk->file, sight);
+    return steady;
+}
+
+/* True if any rows were dropped. */
+static bool drop_stored_rows(struct live_scan *scan, const struct raw_file *file)
+{
+    bool dropped = false;
+    ARRAY_EACH(copy, &scan->slots) {
+        if (!copy->rows.count || slot_unchanged(file, copy)) continue;
+        copy->rows.count = 0;
+        dropped = true;
+    }
+    return dropped;
+}
+
+/* A chunk that has left its slot may or may not be in the totals in hand. It is sure to be in those that are
+ * copied after that is seen. Each round but the last drops a chunk, so even a busy rank lets this end. */
 static void copy_extents(struct live_scan *scan, const struct raw_file *file, uint64_t offset)
 {
-    ARRAY(struct rankline_span) totals = {0};
-    struct extent extent;
-    for (; raw_read(file, offset, &extent, sizeof extent) && extent.size; offset += extent.size) {
-        bool is_slot = extent.kind == EXTENT_SLOT;
-        size_t least = is_slot ? sizeof(struct live_slot) : sizeof extent + sizeof(struct totals_image);
-        /* A running rank may have added it since the file's size was read. */
-        if (offset >= file->size) break;
-        if (extent.magic != LIVE_MAGIC || extent.size < least || extent.size > TIME_LIMIT) {
-            scan->damaged = true;
-            break;
-        }
-        if (extent.size > file->size - offset) scan->damaged = true;
-        if (is_slot && offset + SLOT_HEAD <= file->size && !copy_slot(scan, file, offset))
-            scan->damaged = true;
-        if (extent.kind == EXTENT_TOTALS)
-            *must(array_push(&totals)) = (struct rankline_span){offset, offset + extent.size};
-    }
-    bool steady = false;
-    for (int attempt = 0; attempt < 8 * ATTEMPTS && !steady; attempt++) {
-        steady = true;
-        ARRAY_EACH(span, &totals) steady &= copy_totals(scan, file, *span);
-    }
-    /* The totals may hold a chunk that was copied before it was folded. */
-    ARRAY_EACH(copy, &scan->slots)
-        if (!slot_unchanged(file, copy)) copy->rows.count = 0;
-    array_free(&totals);
+    struct walk walk = {.file = *file, .offset = offset};
+    do {
+        for (int attempt = 0; attempt < 8 * ATTEMPTS && !copy_totals(scan, &walk); attempt++) continue;
+    } while (drop_stored_rows(scan, file));
+    array_free(&walk.images);
 }
 
 static void copy_notes(struct live_scan *scan, const struct raw_file *file)
