@@ -161,6 +161,19 @@ def test_a_hung_run_leads_with_where_each_rank_stopped(browser, tmp_path):
     assert in_view(browser) == pytest.approx((0.001, 0.0127), abs=0.0002)
 
 
+def test_a_pause_keeps_its_place_in_time_and_is_no_part_of_the_run(browser, tmp_path):
+    browser.open(page_of(scene("paused", tmp_path / "paused")))
+    # Even work would save half of the 10 ms wait, of the 50 ms that were recorded.
+    assert re.search(r"5\.00 ms\s+10\.0% of the run", browser.text(".findings"))
+    chart = "#balance svg[aria-label$='by time']"
+    x, y, width, height = browser.box(chart)
+    for slot, figures in ((10, "Parallel 100"), (45, "$"), (85, "Parallel 50")):
+        details = browser.hover(x + 62 + (width - 72) * (slot + 0.5) / 100, y + height / 2)
+        assert re.match(rf"From {slot}\.0 ms to {slot + 1}\.0 ms ?{figures}", details)
+    line = browser("getAttribute", f"{chart} .line", "d")
+    assert [piece.count("L") + 1 for piece in line.split("M")[1:]] == [20, 30]
+
+
 def test_a_profile_says_how_to_get_a_timeline(browser, tmp_path):
     browser.open(page_of(scene("profile", tmp_path / "profile")))
     assert "RANKLINE_MODE=trace" in browser.text("#timeline")

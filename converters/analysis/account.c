@@ -90,6 +90,7 @@ static void start_thread(struct account *account, struct thread *thread, const s
     const struct rankline_recording *recording = account->recording;
     const struct rankline_rank *rank = &recording->ranks[event->rank];
     const struct thread *first = &account->threads[rank->first_stream];
+    account->replay = event->replay;
     thread->started = true;
     thread->is_main = thread == first;
     thread->rank = event->rank;

@@ -141,6 +141,7 @@ struct account {
     numbers code_sample_counts;  /* by code and function */
     uint32_t *stretch_functions; /* by stretch: the function where it most exceeds the other ranks */
 
+    const struct replay *replay; /* while it runs */
     uint64_t interval_length;
     ARRAY(struct interval) intervals;
     numbers region_starts, region_times; /* ideal ones, by stream and region */

@@ -21,6 +21,13 @@ static uint64_t move_part(uint64_t *from, double share)
     return part;
 }
 
+/* How much of the time from the thread's clock until `time` was recorded. */
+static double traced_until(const struct account *account, const struct thread *thread, uint64_t time)
+{
+    struct rankline_span span = {thread->clock, time};
+    return (double)beyond(time - thread->clock, replay_untraced(account->replay, thread->rank, span));
+}
+
 void intervals_cross(struct account *account, struct thread *thread, uint64_t until, struct usage usage)
 {
     for (;; thread->interval++) {
@@ -29,8 +36,8 @@ void intervals_cross(struct account *account, struct thread *thread, uint64_t un
         thread->interval_end =
             last ? UINT64_MAX : account->start + (thread->interval + 1) * account->interval_length;
         uint64_t reached = later(earlier(until, thread->interval_end), thread->clock);
-        double share =
-            reached >= until ? 1 : (double)(reached - thread->clock) / (double)(until - thread->clock);
+        double part = traced_until(account, thread, reached);
+        double share = reached >= until ? 1 : part ? part / traced_until(account, thread, until) : 0;
         thread->usage.traced += move_part(&usage.traced, share);
         thread->usage.useful += move_part(&usage.useful, share);
         thread->usage.ideal += move_part(&usage.ideal, share);

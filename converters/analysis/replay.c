@@ -8,15 +8,16 @@ enum {
     PROGRESS_CALLS = 65536
 };
 
-/* How much of the time from the lane's last call until `time` lies in its rank's gaps. */
-static uint64_t untraced_until(const struct lane *lane, uint64_t time, uint64_t shift)
+uint64_t replay_untraced(const struct replay *replay, uint32_t rank, struct rankline_span span)
 {
-    const struct rankline_span *gaps = lane->mailbox->gaps.items;
-    size_t at = lane->mailbox->next_gap;
-    while (at && gaps[at - 1].end > lane->previous_end - shift) at--;
-    uint64_t untraced = 0, from = later(lane->previous_end, shift) - shift;
-    for (; at < lane->mailbox->gaps.count && gaps[at].start < time; at++) {
-        uint64_t start = later(gaps[at].start, from), end = earlier(gaps[at].end, time);
+    const struct mailbox *mailbox = &replay->mailboxes[rank];
+    const struct rankline_span *gaps = mailbox->gaps.items;
+    uint64_t shift = replay->hosts[mailbox->host].shift;
+    uint64_t untraced = 0, from = beyond(span.start, shift), to = beyond(span.end, shift);
+    size_t at = mailbox->next_gap;
+    while (at && gaps[at - 1].end > from) at--;
+    for (; at < mailbox->gaps.count && gaps[at].start < to; at++) {
+        uint64_t start = later(gaps[at].start, from), end = earlier(gaps[at].end, to);
         if (end <= start) continue;
         untraced += end - start;
         from = end;
@@ -31,7 +32,8 @@ static void close_lane(struct replay *replay, struct lane *lane)
     uint64_t end = earlier(recording->ranks[lane->event.rank].end, recording->selection.to);
     lane->event.call = NULL;
     lane->event.stamp = (struct replay_stamp){.time = end + shift, .stream = lane->event.stream};
-    lane->event.untraced = untraced_until(lane, end, shift);
+    lane->event.untraced =
+        replay_untraced(replay, lane->event.rank, (struct rankline_span){lane->previous_end, end + shift});
     NOTIFY(replay, close, &lane->event);
     ahead_cursor_close(lane->cursor);
     lane->cursor = NULL;
@@ -67,7 +69,8 @@ static void pass_gaps(struct replay *replay, struct lane *lane, uint64_t shift)
     while (mailbox->next_gap < mailbox->gaps.count && role_is_mpi(lane->event.role) &&
            mailbox->gaps.items[mailbox->next_gap].end <= start)
         match_forget(replay, lane->event.rank, mailbox->gaps.items[mailbox->next_gap++].end + shift);
-    lane->event.untraced = untraced_until(lane, start, shift);
+    lane->event.untraced =
+        replay_untraced(replay, lane->event.rank, (struct rankline_span){lane->previous_end, start + shift});
 }
 
 static inline void enter(struct replay *replay, struct lane *lane)

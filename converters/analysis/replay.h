@@ -137,6 +137,9 @@ struct replay_counts replay_run(const struct rankline_recording *recording,
 /* From within `enter`: visits the `path` of every stamp that the replay holds, which `visit` may change. */
 void replay_visit_paths(struct replay *replay, void (*visit)(void *context, uint32_t *path), void *context);
 
+/* From within an observer: how much of a recent span of repaired time was paused or is lost on a rank. */
+uint64_t replay_untraced(const struct replay *replay, uint32_t rank, struct rankline_span span);
+
 /* Whether a call is one or more polls that found nothing. */
 static inline bool replay_polls_failed(const struct rankline_call *call, enum rankline_role role)
 {

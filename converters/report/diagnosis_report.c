@@ -47,9 +47,10 @@ void report_findings(const struct report *report)
         "Transfer", "transfer", COLUMN_SHARE                                                                 \
     }
 #define EFFICIENCY_CELLS(of)                                                                                 \
-    cell_real((of)->parallel), cell_real((of)->load_balance), cell_real((of)->communication),                \
-        cell_if((of)->has_ideal, cell_real((of)->serialization)),                                            \
-        cell_if((of)->has_ideal, cell_real((of)->transfer))
+    cell_if((of)->known, cell_real((of)->parallel)), cell_if((of)->known, cell_real((of)->load_balance)),    \
+        cell_if((of)->known, cell_real((of)->communication)),                                                \
+        cell_if((of)->known && (of)->has_ideal, cell_real((of)->serialization)),                             \
+        cell_if((of)->known && (of)->has_ideal, cell_real((of)->transfer))
 
 static void write_ratio(struct writer *writer, const char *name, double ratio, const char *meaning)
 {
@@ -117,8 +118,7 @@ void report_efficiency(const struct report *report)
                      : efficiency->parallel > 0  ? (int)(10 * efficiency->parallel)
                                                  : 0;
         digits = phrase_format("%s%c", digits.text, efficiency->known ? '0' + tenths : '-');
-        if (efficiency->known)
-            SHEET_ROW(writer, cell_number(row->start), cell_number(row->end), EFFICIENCY_CELLS(efficiency));
+        SHEET_ROW(writer, cell_number(row->start), cell_number(row->end), EFFICIENCY_CELLS(efficiency));
     }
     sheet_end(writer);
     writer_blank_line(writer);

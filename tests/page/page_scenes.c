@@ -44,6 +44,13 @@ static void message(struct builder *builder, int32_t from, int32_t to, uint64_t 
             {.kind = RANKLINE_OP_RECEIVE, .object = BUILDER_WORLD, .peer = from, .bytes = bytes, .tag = 7}));
 }
 
+static void barrier(struct builder *builder, uint32_t rank, uint64_t start, uint64_t end)
+{
+    builder_call(
+        builder, rank, site_at(builder, "MPI_Barrier", RANKLINE_ROLE_BARRIER, 30), start, end,
+        OPERATIONS({.kind = RANKLINE_OP_COLLECTIVE, .object = BUILDER_WORLD, .peer = RANKLINE_PEER_NONE}));
+}
+
 /* Four ranks on two hosts for 100 ms. Rank 0 waits from 20 to 60 ms for 4 KiB from rank 1, which then works
  * longest. Rank 2 sends rank 3 five messages of 8 bytes. */
 static struct builder *story(const char *directory, bool profile)
@@ -56,12 +63,19 @@ static struct builder *story(const char *directory, bool profile)
                  OPERATIONS({.kind = RANKLINE_OP_REGION_END, .object = region, .elapsed = 50 * MS}));
     message(builder, 1, 0, 4096, 20 * MS, 60 * MS);
     for (uint64_t i = 1; i <= 5; i++) message(builder, 2, 3, 8, 2 * i * MS, 2 * i * MS);
-    for (uint32_t rank = 0; rank < 4; rank++)
-        builder_call(
-            builder, rank, site_at(builder, "MPI_Barrier", RANKLINE_ROLE_BARRIER, 30),
-            (rank == 1 ? 99 : 89) * MS, 100 * MS,
-            OPERATIONS(
-                {.kind = RANKLINE_OP_COLLECTIVE, .object = BUILDER_WORLD, .peer = RANKLINE_PEER_NONE}));
+    for (uint32_t rank = 0; rank < 4; rank++) barrier(builder, rank, (rank == 1 ? 99 : 89) * MS, 100 * MS);
+    return builder;
+}
+
+/* Two ranks for 100 ms, paused from 20 to 70. Rank 0 waits for rank 1 from 80 to 90 ms. */
+static struct builder *paused(const char *directory)
+{
+    struct builder *builder = begin(directory, 2, (struct builder_options){0});
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        barrier(builder, rank, (rank ? 90 : 80) * MS, 90 * MS);
+        builder_pause(builder, rank, 20 * MS, 70 * MS);
+        builder_span(builder, rank, 0, 100 * MS);
+    }
     return builder;
 }
 
@@ -127,10 +141,11 @@ static struct builder *noisy(const char *directory)
 
 int main(int count, char **words)
 {
-    if (count < 3) errx(2, "usage: page_scenes story|profile|hung|serial|noisy DIR [NAME]");
+    if (count < 3) errx(2, "usage: page_scenes story|profile|paused|hung|serial|noisy DIR [NAME]");
     every_name = words[3];
     const char *scene = words[1], *directory = words[2];
     builder_destroy(!strcmp(scene, "hung")     ? hung(directory)
+                    : !strcmp(scene, "paused") ? paused(directory)
                     : !strcmp(scene, "serial") ? serial(directory)
                     : !strcmp(scene, "noisy")  ? noisy(directory)
                                                : story(directory, !strcmp(scene, "profile")));

@@ -134,21 +134,24 @@ export function columnChart(chart) {
     );
 }
 
-/** @param {Chart} chart */
+/**
+ * A line is broken where it has no value.
+ * @param {Chart} chart
+ */
 export function lineChart(chart) {
     const highest = Math.max(...chart.series.flatMap(({ values }) => values.map((value) => value ?? 0)));
     return framedChart(chart, highest, (frame) =>
         chart.series.flatMap(({ kind, values }) => {
+            const has = (/** @type {number} */ slot) => values[slot] !== undefined;
             const points = values.flatMap((value, slot) =>
-                value === undefined ? [] : [{ cx: frame.x(slot + 0.5), cy: frame.y(value) }],
+                value === undefined ? [] : [{ slot, cx: frame.x(slot + 0.5), cy: frame.y(value) }],
             );
             const dotted = frame.slotWidth > 24 && kind !== "ideal";
+            const d = points.map(({ slot, cx, cy }) => `${has(slot - 1) ? "L" : "M"}${cx} ${cy}`).join("");
+            const dots = points.filter(({ slot }) => dotted || !(has(slot - 1) || has(slot + 1)));
             return [
-                shape("polyline", {
-                    class: `line ${kind}`,
-                    points: points.map(({ cx, cy }) => `${cx},${cy}`).join(" "),
-                }),
-                ...(dotted ? points : []).map((point) => shape("circle", { class: `area ${kind}`, r: 3.5, ...point })),
+                shape("path", { class: `line ${kind}`, d }),
+                ...dots.map(({ cx, cy }) => shape("circle", { class: `area ${kind}`, r: dotted ? 3.5 : 2, cx, cy })),
             ];
         }),
     );
