@@ -91,6 +91,7 @@ static void write_runs(struct writer *writer, const struct comparison *compariso
         {"MPI", "rank_mpi_s", COLUMN_TIME},
         {"I/O", "rank_io_s", COLUMN_TIME},
         {"Speed-up", "speedup", COLUMN_REAL},
+        {NULL, "ideal_speedup", COLUMN_REAL},
         {"Efficiency", "efficiency", COLUMN_SHARE},
         {"Computation", "computation_scaling", COLUMN_SHARE},
         {"Parallel", "parallel", COLUMN_SHARE},
@@ -110,6 +111,7 @@ static void write_runs(struct writer *writer, const struct comparison *compariso
         const struct efficiency *of = &run->efficiency;
         SHEET_ROW(writer, cell_number(index + 1), cell_number(run->ranks), cell_number(run->wall),
                   cell_real(run->compute), cell_real(run->mpi), cell_real(run->io), cell_real(run->speedup),
+                  cell_if(comparison->scaling, cell_real(run->ideal_speedup)),
                   cell_if(comparison->scaling, cell_real(run->scaling_efficiency)),
                   cell_if(comparison->scaling, cell_real(run->computation_scaling)),
                   cell_if(of->known, cell_real(of->parallel)),

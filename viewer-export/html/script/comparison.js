@@ -75,11 +75,7 @@ function runPlots(comparison) {
         ["Computation", "io", "computation_scaling"],
         kind === "change" ? ["Parallel", "plain", "parallel"] : ["Scaling", "plain", "efficiency"],
     );
-    const ideal = {
-        name: "Ideal",
-        kind: "ideal",
-        values: runs.map(({ ranks }) => (kind === "weak_scaling" ? 1 : ranks / runs[0].ranks)),
-    };
+    const speedups = runSeries(runs, ["Measured", "mpi", "speedup"], ["Ideal", "ideal", "ideal_speedup"]);
     const costliest = acrossRuns(comparison.callsites)
         .sort((a, b) => b.rank_mean_s - a.rank_mean_s)
         .slice(0, 4)
@@ -98,11 +94,7 @@ function runPlots(comparison) {
             panel(
                 "Speed-up",
                 "The first run's time divided by each run's.",
-                plot(
-                    lineChart,
-                    [...runSeries(runs, ["Measured", "mpi", "speedup"]), ideal],
-                    (value) => `${formatReal(value)}×`,
-                ),
+                plot(lineChart, speedups, (value) => `${formatReal(value)}×`),
             ),
         panel("Where the time went", "For a mean rank.", plot(columnChart, times, formatTime)),
         ratios.length > 0 &&
