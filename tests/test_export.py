@@ -260,7 +260,7 @@ def test_profile_is_refused(tmp_path, options):
 
 
 @pytest.mark.parametrize(
-    "options", [["--viewer", "paraver"], ["--format", "json"], ["-o", "-"], ["--format=perfetto", "--viewer=vite"]]
+    "options", ["--viewer paraver", "--format json", "-o -", "-o /dev/stdout", "--format=perfetto --viewer=vite"]
 )
 def test_wrong_usage(tmp_path, options):
-    assert rankline("export", tmp_path, *options, status=2).stderr
+    assert rankline("export", tmp_path, *options.split(), status=2).stderr
