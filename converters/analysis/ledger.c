@@ -167,8 +167,7 @@ static void doubt_members(struct ledger *ledger, uint32_t object, uint32_t group
     for (uint32_t at = 0; group && at < recording->groups[group].size; at++) {
         int32_t rank = recording->groups[group].members[at];
         if (!is_traced(ledger, rank) || !recording->ranks[rank].stream_count) continue;
-        const struct rankline_position *position =
-            recording->streams[recording->ranks[rank].first_stream].position;
+        const struct rankline_position *position = main_position(recording, rank);
         if (!position || !position->intent_count || position->intents->kind != RANKLINE_OP_COLLECTIVE ||
             position->intents->object != object)
             ledger->accounts[rank].wanted = true;

@@ -59,9 +59,7 @@ static uint32_t counted_until(const struct rankline_intent *collective)
 /* How many of a rank's collectives in the size class of `object` were surely on another communicator. */
 static uint32_t counted_elsewhere(const struct rankline_recording *recording, uint32_t rank, uint32_t object)
 {
-    const struct rankline_position *position =
-        recording->ranks[rank].stream_count ? recording->streams[recording->ranks[rank].first_stream].position
-                                            : NULL;
+    const struct rankline_position *position = main_position(recording, rank);
     for (uint32_t at = 0; position && at < position->intent_count; at++) {
         const struct rankline_intent *intent = &position->intents[at];
         if (intent->kind == RANKLINE_OP_COLLECTIVE && intent->object != object &&

@@ -21,6 +21,14 @@ struct turns {
     TABLE(struct latest_turn) latest;
 };
 
+/* Where a rank's thread 0 was last seen, or NULL. */
+static inline const struct rankline_position *main_position(const struct rankline_recording *recording,
+                                                            uint32_t rank)
+{
+    const struct rankline_rank *own = &recording->ranks[rank];
+    return own->stream_count ? recording->streams[own->first_stream].position : NULL;
+}
+
 void turns_begin(struct turns *turns, const struct rankline_recording *recording);
 void turns_free(struct turns *turns);
 
