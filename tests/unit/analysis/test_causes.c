@@ -253,6 +253,22 @@ TEST(barriers_that_only_hold_ranks_in_step_are_found_once)
     scene_end(&scene);
 }
 
+TEST(a_site_that_some_ranks_never_reach_counts_for_the_mean_rank)
+{
+    struct builder *builder = builder_create(NULL, 4);
+    builder_configure(builder, (struct builder_options){.profile = true});
+    struct scene scene = scene_on(builder);
+    for (uint64_t start = 0; start < 2000; start += 50) {
+        for (uint32_t rank = 0; rank < 3; rank++) barrier(&scene, rank, start + 25, start + 50);
+        plain_call(&scene, 3, scene.probe, start + 25, start + 50);
+    }
+    const struct finding *top = scene_diagnose(&scene, NULL)->findings.list.items;
+    CU_ASSERT_STRING_EQUAL(top->kind, "barriers");
+    ASSERT_US(top->gain, 1000 * 3 / 4);
+    CU_ASSERT_PTR_EQUAL(strstr(top->evidence, "30 barriers"), top->evidence);
+    scene_end(&scene);
+}
+
 TEST(many_small_messages_are_found)
 {
     struct scene scene = scene_begin(2);
