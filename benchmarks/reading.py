@@ -110,5 +110,7 @@ def scale(bench):
     show(f"A synthetic recording of {ranks:,} ranks, under `ulimit -n 256`", columns)
     small, large = columns.values()
     bench.target("At scale: memory, MiB", max(memory for _, memory in large.values()), 2e9 / 2**20)
+    growth = max(large[what][1] / small[what][1] for what in small)
+    bench.target("At scale: memory at ten times the calls", growth, 1.5)
     for what in (EXPORT, REPORT):
         bench.target(f"At scale: {what}, time at ten times the calls", large[what][0] / small[what][0], 10)

@@ -4,11 +4,17 @@
 #include "cursor_count.h"
 #include "log_scan.h"
 #include "renumber.h"
+#include <stdatomic.h>
 
 enum {
     BATCH_BYTES = 8 << 10,
     CACHE_LINE = 64,
     PREFETCH_BYTES = 128,
+    /* A chunk's columns take up to 100 kB. Past this many at once, a decoder keeps only a slice. That would
+       add a quarter to the time of a replay with few ranks, but is lost in the cache misses of one with many.
+     */
+    MANY_DECODERS = 1024,
+    SLICE_ROWS = 2048,
     OPERATION_LIMIT = (1 << 24) - 1,
     PUBLIC_FLAGS = RANKLINE_CALL_POLLS | RANKLINE_CALL_CONTINUED
 };
@@ -32,6 +38,8 @@ struct rankline_cursor {
     size_t next_chunk, chunk_limit;
     const struct last_sight *unfinished;
 };
+
+static atomic_uint decoder_count;
 
 static const struct stored_frame *chunks_of(const struct rankline_cursor *cursor)
 {
@@ -91,6 +99,7 @@ struct rankline_cursor *rankline_cursor_open_counting(const struct rankline_reco
 
 static void drop_decoder(struct rankline_cursor *cursor)
 {
+    if (cursor->decoder) decoder_count--;
     decoder_destroy(cursor->decoder);
     cursor->decoder = NULL;
 }
@@ -104,23 +113,35 @@ void rankline_cursor_close(struct rankline_cursor *cursor)
     free(cursor);
 }
 
-static bool start_chunk(struct rankline_cursor *cursor, const struct stored_frame *chunk)
+/* Hands the chunk to `take`, which is decoder_start or decoder_resume. */
+static bool load_chunk(struct rankline_cursor *cursor, const struct stored_frame *chunk,
+                       __typeof__(decoder_start) *take)
 {
-    const struct clock_line *clock = &cursor->renumbering.clock;
     struct raw_file log =
         log_reopen(cursor->reading, cursor->reading->streams.items[cursor->stream].rank, chunk);
     struct bytes buffer = {0};
 
     const void *payload = log_payload(&log, chunk, &buffer);
     raw_close(&log);
-    if (!cursor->decoder) cursor->decoder = must(decoder_create());
-    bool started = payload && decoder_start(cursor->decoder, &chunk->header, payload);
+    bool loaded = payload && take(cursor->decoder, &chunk->header, payload);
     array_free(&buffer);
+    if (loaded && decoder_count > MANY_DECODERS && chunk->header.row_count > SLICE_ROWS)
+        must_exist(decoder_trim(cursor->decoder, SLICE_ROWS) ? cursor : NULL);
+    return loaded;
+}
+
+static bool start_chunk(struct rankline_cursor *cursor, const struct stored_frame *chunk)
+{
+    const struct clock_line *clock = &cursor->renumbering.clock;
+    if (!cursor->decoder) {
+        cursor->decoder = must(decoder_create());
+        decoder_count++;
+    }
     cursor->chunk = chunk->span;
     cursor->chunk_in_order = chunk->header.end - chunk->header.start < TIME_LIMIT &&
                              clock_line_unbounded(clock, chunk->header.start) == chunk->span.start &&
                              clock_line_unbounded(clock, chunk->header.end) == chunk->span.end;
-    return started;
+    return load_chunk(cursor, chunk, decoder_start);
 }
 
 static inline struct rankline_call *decode_row(struct rankline_cursor *cursor)
@@ -140,10 +161,15 @@ static void end_chunk(struct rankline_cursor *cursor)
     cursor->rows_left = 0;
 }
 
-/* The first row of the next sound chunk that starts before `limit`. */
+/* The first row of the chunk's next slice, or else of the next sound chunk that starts before `limit`. */
 __attribute__((noinline)) static struct rankline_call *row_of_next_chunk(struct rankline_cursor *cursor,
                                                                          uint64_t limit)
 {
+    if (cursor->decoder && decoder_is_trimmed(cursor->decoder) &&
+        load_chunk(cursor, &chunks_of(cursor)[cursor->next_chunk - 1], decoder_resume)) {
+        struct rankline_call *row = decode_row(cursor);
+        if (row) return row;
+    }
     for (end_chunk(cursor); cursor->next_chunk < cursor->chunk_limit; end_chunk(cursor)) {
         const struct stored_frame *chunk = &chunks_of(cursor)[cursor->next_chunk++];
         if (chunk->span.start >= limit) break;

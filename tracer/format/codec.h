@@ -29,4 +29,12 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
  * the chunk is malformed. Times never decrease, but no other field is checked for sense. */
 struct rankline_call *decoder_next(struct decoder *decoder);
 
+/* Trades time for memory: keeps only what the next `rows` rows need, so that decoder_next ends after them.
+ * False if there is no memory. */
+bool decoder_trim(struct decoder *decoder, uint32_t rows);
+/* Whether the chunk has rows after those that were kept. */
+bool decoder_is_trimmed(const struct decoder *decoder);
+/* Goes on with these, once the kept ones are taken. It needs the same chunk again. */
+bool decoder_resume(struct decoder *decoder, const struct frame_header *header, const void *payload);
+
 #endif

@@ -17,6 +17,10 @@ struct decoder {
     uint32_t tick, rows_left;
     struct latest latest;
     bool malformed;
+    /* What decoder_trim cut off the end of the chunk. */
+    uint32_t rows_cut;
+    uint64_t extra_bits_cut;
+    ARRAY(uint32_t) bytes_cut; /* of each column */
 };
 
 struct decoder *decoder_create(void)
@@ -24,14 +28,19 @@ struct decoder *decoder_create(void)
     return calloc(1, sizeof(struct decoder));
 }
 
-void decoder_destroy(struct decoder *decoder)
+static void free_arrays(struct decoder *decoder)
 {
-    if (!decoder) return;
     array_free(&decoder->guesses.places);
     array_free(&decoder->guesses.operations);
     array_free(&decoder->content);
     array_free(&decoder->row);
     array_free(&decoder->columns);
+    array_free(&decoder->bytes_cut);
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+    if (decoder) free_arrays(decoder);
     free(decoder);
 }
 
@@ -55,11 +64,11 @@ static inline uint64_t take_varint(struct decoder *decoder, struct column_reader
     return value;
 }
 
-bool decoder_start(struct decoder *decoder, const struct frame_header *header, const void *payload)
+static bool unpack_columns(struct decoder *decoder, const struct frame_header *header, const void *payload)
 {
     struct column_reader preface = {payload, (const uint8_t *)payload + header->size};
     decoder->malformed = false;
-    decoder->rows_left = 0;
+    decoder->rows_left = decoder->rows_cut = 0;
     decoder->tick = take_varint(decoder, &preface);
     uint64_t own_count = take_varint(decoder, &preface);
     if (own_count > OWN_COLUMN_LIMIT || header->row_count > ROW_LIMIT || header->end < header->start)
@@ -77,8 +86,7 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
         extra_size > (size_t)(preface.end - preface.next))
         return false;
 
-    if (!array_reserve(&decoder->content, total + extra_size + 8) ||
-        !array_reserve(&decoder->columns, count) || !guesses_reset(&decoder->guesses))
+    if (!array_reserve(&decoder->content, total + extra_size + 8) || !array_reserve(&decoder->columns, count))
         return false;
     uint8_t *content = decoder->content.items;
     const uint8_t *packed = preface.next + extra_size;
@@ -90,6 +98,12 @@ bool decoder_start(struct decoder *decoder, const struct frame_header *header, c
 
     decoder->extras = content;
     decoder->extra_bits_end = 8 * extra_size;
+    return true;
+}
+
+bool decoder_start(struct decoder *decoder, const struct frame_header *header, const void *payload)
+{
+    if (!unpack_columns(decoder, header, payload) || !guesses_reset(&decoder->guesses)) return false;
     decoder->extra_bits = 0;
     decoder->latest = LATEST_AT_FIRST;
     memset(decoder->differences, 0, sizeof decoder->differences);
@@ -194,4 +208,88 @@ struct rankline_call *decoder_next(struct decoder *decoder)
     if (decoder->malformed) return NULL;
     decoder->rows_left = rows_left;
     return row;
+}
+
+static bool fill(void *room, const void *items, size_t size)
+{
+    if (room) memcpy(room, items, size);
+    return room;
+}
+#define ARRAY_COPY(empty, full)                                                                              \
+    fill(array_extend(empty, (full)->count), (full)->items, (full)->count * sizeof *(full)->items)
+
+/* Moves the bytes that lie between a decoder and its scout into memory of just that size. */
+static bool keep_up_to(struct decoder *decoder, const struct decoder *scout)
+{
+    uint64_t extra_end =
+        scout->extra_bits < scout->extra_bits_end ? scout->extra_bits : scout->extra_bits_end;
+    size_t extra_first = decoder->extra_bits / 8, extra_size = (extra_end + 7) / 8 - extra_first;
+    size_t count = decoder->columns.count, size = extra_size + 8;
+    struct column_reader *columns = decoder->columns.items;
+    for (size_t i = 0; i < count; i++) size += scout->columns.items[i].next - columns[i].next;
+    struct bytes kept = {.items = array_reserve(&decoder->bytes_cut, count) ? malloc(size) : NULL,
+                         .capacity = size};
+    if (!kept.items) return false;
+
+    uint8_t *to = kept.items;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *first = to, *cut = scout->columns.items[i].next;
+        to = mempcpy(to, columns[i].next, cut - columns[i].next);
+        decoder->bytes_cut.items[i] = columns[i].end - cut;
+        columns[i] = (struct column_reader){first, to};
+    }
+    memset(mempcpy(to, decoder->extras + extra_first, extra_size), 0, 8);
+    decoder->bytes_cut.count = count;
+    decoder->extra_bits_cut = decoder->extra_bits_end - extra_end;
+    decoder->extras = to;
+    decoder->extra_bits %= 8;
+    decoder->extra_bits_end = 8 * extra_size;
+    array_free(&decoder->content);
+    decoder->content = kept;
+    return true;
+}
+
+bool decoder_trim(struct decoder *decoder, uint32_t rows)
+{
+    /* Only decoding tells how far the rows reach into each column, so a scout goes ahead. */
+    struct decoder scout = {.extras = decoder->extras,
+                            .extra_bits = decoder->extra_bits,
+                            .extra_bits_end = decoder->extra_bits_end,
+                            .now = decoder->now,
+                            .end = decoder->end,
+                            .tick = decoder->tick,
+                            .rows_left = decoder->rows_left};
+    bool trimmed = ARRAY_COPY(&scout.guesses.places, &decoder->guesses.places) &&
+                   ARRAY_COPY(&scout.guesses.operations, &decoder->guesses.operations) &&
+                   ARRAY_COPY(&scout.columns, &decoder->columns);
+    uint32_t kept = 0;
+    while (trimmed && kept < rows && decoder_next(&scout)) kept++;
+    trimmed = trimmed && keep_up_to(decoder, &scout);
+    if (trimmed) {
+        decoder->rows_left = kept;
+        decoder->rows_cut = scout.rows_left;
+    }
+    free_arrays(&scout);
+    return trimmed;
+}
+
+bool decoder_is_trimmed(const struct decoder *decoder)
+{
+    return decoder->rows_cut;
+}
+
+bool decoder_resume(struct decoder *decoder, const struct frame_header *header, const void *payload)
+{
+    uint32_t rows = decoder->rows_cut;
+    if (!unpack_columns(decoder, header, payload) || decoder->columns.count != decoder->bytes_cut.count ||
+        decoder->extra_bits_cut > decoder->extra_bits_end)
+        return false;
+    for (size_t i = 0; i < decoder->columns.count; i++) {
+        struct column_reader *column = &decoder->columns.items[i];
+        if (decoder->bytes_cut.items[i] > column->end - column->next) return false;
+        column->next = column->end - decoder->bytes_cut.items[i];
+    }
+    decoder->extra_bits = decoder->extra_bits_end - decoder->extra_bits_cut;
+    decoder->rows_left = rows;
+    return true;
 }

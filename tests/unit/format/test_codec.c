@@ -35,18 +35,33 @@ static size_t make_rows(uint64_t *seed, size_t limit, unsigned chaos, unsigned s
     }
 }
 
-static size_t count_wrong_rows(struct decoder *decoder, size_t size, uint32_t tick)
+static const struct rankline_call *next_of_slices(struct decoder *decoder, const struct frame_header *header,
+                                                  uint32_t slice)
 {
-    size_t wrong = 0;
+    const struct rankline_call *row = decoder_next(decoder);
+    if (row || !decoder_is_trimmed(decoder)) return row;
+    return decoder_resume(decoder, header, header + 1) && decoder_trim(decoder, slice) ? decoder_next(decoder)
+                                                                                       : NULL;
+}
+
+/* Decodes the frame `slice` rows at a time, or whole if that is 0. */
+static size_t count_wrong_rows(struct decoder *decoder, const struct frame_header *header, size_t size,
+                               uint32_t tick, uint32_t slice)
+{
+    size_t wrong = !decoder_start(decoder, header, header + 1) || (slice && !decoder_trim(decoder, slice)),
+           count = 0;
     for (const char *at = (char *)rows; at < (char *)rows + size; at += row_size((const void *)at)) {
         const struct rankline_call *row = (const void *)at;
         if (row->flags & RANKLINE_CALL_UNTRACED) continue;
-        const struct rankline_call *back = decoder_next(decoder);
+        /* A slice must end where it was asked to. */
+        if (slice && count && count % slice == 0) wrong += decoder_next(decoder) != NULL;
+        count++;
+        const struct rankline_call *back = next_of_slices(decoder, header, slice);
         if (!back) return wrong + 1;
         wrong += memcmp(&row->site, &back->site, row_size(row) - offsetof(struct rankline_call, site)) != 0 ||
                  row->start - back->start >= tick || row->end - back->end >= tick;
     }
-    return wrong + (decoder_next(decoder) != NULL);
+    return wrong + (decoder_next(decoder) != NULL) + decoder_is_trimmed(decoder);
 }
 
 TEST(rows_come_back_exact_and_times_within_a_tick)
@@ -62,11 +77,40 @@ TEST(rows_come_back_exact_and_times_within_a_tick)
                                             (struct piece){rows, size}, ticks[round % 3]);
         const struct frame_header *header = frame.bytes;
         CU_ASSERT_FATAL(frame.size && frame_header_valid(header) && frame_payload_valid(header, header + 1));
-        CU_ASSERT_FATAL(decoder_start(decoder, header, header + 1));
-        CU_ASSERT_EQUAL(count_wrong_rows(decoder, size, ticks[round % 3]), 0);
+        CU_ASSERT_EQUAL(count_wrong_rows(decoder, header, size, ticks[round % 3], 0), 0);
+        uint32_t slice = 1 + header->row_count / (1 + round % 23);
+        CU_ASSERT_EQUAL(count_wrong_rows(decoder, header, size, ticks[round % 3], slice), 0);
     }
     encoder_destroy(encoder);
     decoder_destroy(decoder);
+}
+
+TEST(slices_of_a_malformed_chunk_end_where_the_whole_does)
+{
+    struct encoder *encoder = encoder_create();
+    struct decoder *whole = decoder_create(), *sliced = decoder_create();
+    size_t wrong = 0, cut_short = 0;
+    for (uint64_t round = 0, seed = 2; round < 3000; round++) {
+        struct piece frame = encoder_encode(encoder, (struct frame_header){0},
+                                            (struct piece){rows, make_rows(&seed, 4096, 20, 7)}, 1);
+        struct frame_header *header = memcpy(malloc(frame.size), frame.bytes, frame.size);
+        ((uint8_t *)(header + 1))[unit_random(&seed) % header->size] ^= 1 << round % 8;
+        if (decoder_start(whole, header, header + 1) && decoder_start(sliced, header, header + 1)) {
+            uint32_t count = 0;
+            wrong += !decoder_trim(sliced, 5);
+            for (const struct rankline_call *row; (row = decoder_next(whole)); count++) {
+                const struct rankline_call *same = next_of_slices(sliced, header, 5);
+                wrong += !same || row_size(row) != row_size(same) || memcmp(row, same, row_size(row)) != 0;
+            }
+            wrong += next_of_slices(sliced, header, 5) != NULL;
+            cut_short += count < header->row_count;
+        }
+        free(header);
+    }
+    CU_ASSERT(wrong == 0 && cut_short > 100);
+    encoder_destroy(encoder);
+    decoder_destroy(whole);
+    decoder_destroy(sliced);
 }
 
 TEST(a_clock_that_steps_back_gives_times_that_do_not)

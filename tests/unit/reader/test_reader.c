@@ -55,6 +55,39 @@ TEST(calls_come_back_with_the_numbers_of_the_recording)
     builder_destroy(builder);
 }
 
+/* With this many at once, cursors hold only a slice of each chunk. */
+TEST(thousands_of_cursors_take_turns)
+{
+    enum { RANKS = 2, CURSORS = 1500, CALLS = 7000 };
+    struct builder *builder = builder_create(NULL, RANKS);
+    builder_configure(builder, (struct builder_options){.chunk_rows = 4500});
+    uint32_t site = send_site(builder);
+    for (uint64_t i = 0; i < CALLS; i++)
+        for (uint32_t rank = 0; rank < RANKS; rank++)
+            builder_call(
+                builder, rank, site, i * i, i * i + i + rank,
+                OPERATIONS(
+                    {.kind = RANKLINE_OP_SEND, .object = BUILDER_WORLD, .bytes = i * i, .tag = (int)rank}));
+    struct rankline_recording *recording = builder_open(builder, NULL);
+    static struct rankline_cursor *cursors[CURSORS];
+    for (uint32_t at = 0; at < CURSORS; at++) cursors[at] = rankline_cursor_open(recording, at % RANKS);
+    uint64_t right = 0;
+    for (uint64_t i = 0; i < CALLS; i++) {
+        for (uint32_t at = 0; at < CURSORS; at++) {
+            const struct rankline_call *call = rankline_cursor_next(cursors[at]);
+            right += call && call->start == i * i && call->end == i * i + i + at % RANKS &&
+                     call->operations->bytes == i * i && call->operations->tag == (int)(at % RANKS);
+        }
+    }
+    CU_ASSERT_EQUAL(right, (uint64_t)CURSORS * CALLS);
+    for (uint32_t at = 0; at < CURSORS; at++) {
+        CU_ASSERT_PTR_NULL(rankline_cursor_next(cursors[at]));
+        rankline_cursor_close(cursors[at]);
+    }
+    rankline_close(recording);
+    builder_destroy(builder);
+}
+
 TEST(totals_agree_in_both_modes_however_the_rank_ended)
 {
     for (int variant = 0; variant < 4; variant++) {
