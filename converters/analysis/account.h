@@ -184,7 +184,7 @@ void waits_collect(const struct account *account, struct waits *waits);
 
 /* efficiency.c */
 
-/* Spreads `usage` evenly from the thread's clock until `until`, which passes the end of its interval. */
+/* Spreads `usage` over the recorded time from the thread's clock to `until`, which is past its interval. */
 void intervals_cross(struct account *account, struct thread *thread, uint64_t until, struct usage usage);
 void intervals_flush(struct account *account, struct thread *thread);
 /* Whether the trace has the calls of all ranks, but for windows, pauses and damage. */

@@ -22,22 +22,24 @@ static uint64_t move_part(uint64_t *from, double share)
 }
 
 /* How much of the time from the thread's clock until `time` was recorded. */
-static double traced_until(const struct account *account, const struct thread *thread, uint64_t time)
+static uint64_t traced_until(const struct account *account, const struct thread *thread, uint64_t time)
 {
     struct rankline_span span = {thread->clock, time};
-    return (double)beyond(time - thread->clock, replay_untraced(account->replay, thread->rank, span));
+    return beyond(beyond(time, thread->clock), replay_untraced(account->replay, thread->rank, span));
 }
 
 void intervals_cross(struct account *account, struct thread *thread, uint64_t until, struct usage usage)
 {
+    /* Another thread may have paused the recording during this one's call. */
+    usage.traced = earlier(usage.traced, traced_until(account, thread, until));
     for (;; thread->interval++) {
         /* The last interval also takes what a repair of the clocks has pushed past its end. */
         bool last = thread->interval + 1 == account->intervals.count;
         thread->interval_end =
             last ? UINT64_MAX : account->start + (thread->interval + 1) * account->interval_length;
         uint64_t reached = later(earlier(until, thread->interval_end), thread->clock);
-        double part = traced_until(account, thread, reached);
-        double share = reached >= until ? 1 : part ? part / traced_until(account, thread, until) : 0;
+        uint64_t part = traced_until(account, thread, reached), whole = traced_until(account, thread, until);
+        double share = reached >= until ? 1 : (double)part / (double)later(whole, 1);
         thread->usage.traced += move_part(&usage.traced, share);
         thread->usage.useful += move_part(&usage.useful, share);
         thread->usage.ideal += move_part(&usage.ideal, share);

@@ -184,6 +184,23 @@ TEST(efficiencies_follow_their_definitions)
     scene_end(&scene);
 }
 
+TEST(a_pause_during_a_call_is_in_no_interval)
+{
+    struct scene scene = scene_begin(2);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        barrier(&scene, rank, 1000 * rank, 1000);
+        builder_pause(scene.builder, rank, (uint64_t)300 * US, (uint64_t)700 * US);
+    }
+    const struct efficiencies *efficiencies = &scene_diagnose(&scene, NULL)->efficiencies;
+    CU_ASSERT_EQUAL_FATAL(efficiencies->intervals.count, 100);
+    for (size_t at = 0; at < 100; at++) {
+        const struct efficiency *efficiency = &efficiencies->intervals.items[at].efficiency;
+        CU_ASSERT_EQUAL(efficiency->known, at < 30 || at >= 70);
+        if (efficiency->known) ASSERT_NEAR(efficiency->parallel, 0.5);
+    }
+    scene_end(&scene);
+}
+
 TEST(only_synchronous_sends_wait_on_an_ideal_network)
 {
     for (int synchronous = 0; synchronous < 2; synchronous++) {
