@@ -125,13 +125,18 @@ static bool look_again(const struct raw_file *file, struct image_sight *sight)
     return same;
 }
 
+static uint64_t generation_held(const struct live_scan *scan)
+{
+    const struct totals_image *held = log_totals_image(&scan->totals);
+    return held ? held->generation : 0;
+}
+
 /* Takes an image if it is newer than the one in hand. False if it was rewritten meanwhile. */
 static bool copy_image(struct live_scan *scan, const struct raw_file *file, struct image_sight *sight)
 {
-    const struct totals_image *held = log_totals_image(&scan->totals);
-    if (sight->generation <= (held ? held->generation : 0)) return true;
+    if (sight->generation <= generation_held(scan)) return true;
     struct bytes copy = {0};
-    size_t size = sizeof *held + sight->count * sizeof *held->totals;
+    size_t size = sizeof(struct totals_image) + sight->count * sizeof(struct rankline_total);
     bool whole =
         sight->place.start + size <= sight->place.end && read_bytes(file, sight->place.start, size, &copy);
     bool steady = look_again(file, sight);
@@ -146,16 +151,28 @@ static bool copy_image(struct live_scan *scan, const struct raw_file *file, stru
 }
 
 /* One look at each image could miss the newest, since the rank writes them in turn. If a second look finds
- * them all unchanged, they were so at one instant. False if not. */
+ * them all unchanged, they were so at one instant. False if not, though it has copied what it could. */
 static bool copy_totals(struct live_scan *scan, struct walk *walk)
 {
     size_t known = walk->images.count;
     walk_on(scan, walk);
     bool steady = walk->images.count == known;
-    ARRAY_EACH(sight, &walk->images) steady &= look_again(&walk->file, sight);
-    if (!steady) return false;
-    ARRAY_EACH(sight, &walk->images) steady &= copy_image(scan, &walk->file, sight);
+    ARRAY_EACH(sight, &walk->images) {
+        steady &= look_again(&walk->file, sight);
+        steady &= copy_image(scan, &walk->file, sight);
+    }
     return steady;
+}
+
+/* Gets totals that are at least as new as those there are now. On a rank too busy for two looks to agree, an
+ * image that turns up after the first look will do, since it was written after that. */
+static bool copy_fresh_totals(struct live_scan *scan, struct walk *walk)
+{
+    bool fresh = copy_totals(scan, walk);
+    uint64_t first = generation_held(scan);
+    for (int attempt = 0; attempt < 8 * ATTEMPTS && !fresh; attempt++)
+        fresh = copy_totals(scan, walk) || generation_held(scan) > first;
+    return fresh;
 }
 
 /* True if any rows were dropped. */
@@ -175,9 +192,8 @@ static bool drop_stored_rows(struct live_scan *scan, const struct raw_file *file
 static void copy_extents(struct live_scan *scan, const struct raw_file *file, uint64_t offset)
 {
     struct walk walk = {.file = *file, .offset = offset};
-    do {
-        for (int attempt = 0; attempt < 8 * ATTEMPTS && !copy_totals(scan, &walk); attempt++) continue;
-    } while (drop_stored_rows(scan, file));
+    do scan->outrun = !copy_fresh_totals(scan, &walk);
+    while (drop_stored_rows(scan, file));
     array_free(&walk.images);
 }
 

@@ -16,6 +16,7 @@ struct slot_copy {
 struct live_scan {
     bool present; /* its header is sound */
     bool damaged;
+    bool outrun; /* the rank rewrote its totals during every attempt to copy them */
     struct rank_state state;
     uint32_t note_sequence;
     struct bytes notes;

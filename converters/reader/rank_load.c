@@ -172,6 +172,9 @@ static void note_damage(struct reading *reading, const struct rank_files *files,
         reading_damage(reading, rank, "log", NO_TIME, "has lost definitions, so some names are unknown.");
     else if (files->bad_note_frames)
         reading_damage(reading, rank, "log", NO_TIME, "has a damaged copy of its definitions.");
+    if (files->live.outrun)
+        reading_damage(reading, rank, "live", WHOLE_RUN,
+                       "changed too fast to be read, so calls are missing. Try again.");
     if (source->alive) return;
     if (files->live.damaged)
         reading_damage(reading, rank, "live", rest, "is damaged, so the rank's last calls may be missing.");

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum { THREADS = 3, CHUNK_ROWS = 3, IMAGE_BYTES = 4096, GROWTHS = 4, FILE_LIMIT = 4 << 20 };
-enum { SEEDS = 1000, READINGS = 20 };
+enum { READINGS = 20 };
 
 static struct rank {
     uint64_t seed;
@@ -19,6 +19,7 @@ static struct rank {
     uint64_t generation, calls[THREADS], folded[THREADS];
     enum { IDLE, IMAGE_OPEN, IMAGE_DONE } stage; /* of the fold that holds the lock */
     unsigned folding, growths;
+    unsigned rest, burst; /* before one read in `rest`, it takes up to `burst` steps */
 } rank;
 
 static void *add_extent(enum extent_kind kind, size_t size)
@@ -79,14 +80,14 @@ bool late_read(const struct raw_file *file, uint64_t offset, void *to,
                size_t size) __asm__("__wrap_raw_read");
 bool late_read(const struct raw_file *file, uint64_t offset, void *to, size_t size)
 {
-    if (unit_random(&rank.seed) % 6 == 0)
-        for (uint64_t steps = unit_random(&rank.seed) % 16; steps; steps--) take_step();
+    if (unit_random(&rank.seed) % rank.rest == 0)
+        for (uint64_t steps = unit_random(&rank.seed) % rank.burst; steps; steps--) take_step();
     return real_read(file, offset, to, size);
 }
 
-static void start_rank(uint64_t seed)
+static void start_rank(uint64_t seed, unsigned rest, unsigned burst)
 {
-    rank = (struct rank){.seed = seed, .descriptor = memfd_create("live", 0)};
+    rank = (struct rank){.seed = seed, .rest = rest, .burst = burst, .descriptor = memfd_create("live", 0)};
     rank.file = mmap(NULL, FILE_LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, rank.descriptor, 0);
     CU_ASSERT_FATAL(rank.file != MAP_FAILED);
     add_extent(EXTENT_HEADER, sizeof(struct live_header));
@@ -111,20 +112,22 @@ static uint64_t calls_seen(const struct live_scan *scan, uint32_t thread)
     return calls;
 }
 
-TEST(a_reading_has_each_call_made_before_it_and_none_twice)
+/* Returns how many readings say that they were outrun. All others must be right. */
+static unsigned check_readings(unsigned seeds, unsigned rest, unsigned burst)
 {
-    unsigned short_readings = 0, long_readings = 0, damaged_readings = 0;
-    for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        start_rank(seed);
+    unsigned short_readings = 0, long_readings = 0, damaged_readings = 0, outrun = 0;
+    for (uint64_t seed = 0; seed < seeds; seed++) {
+        start_rank(seed, rest, burst);
         for (int reading = 0; reading < READINGS; reading++) {
             const struct rank before = rank;
             struct live_scan scan = {0};
             live_scan(&scan, &(struct raw_file){.descriptor = rank.descriptor, .size = rank.size});
             for (uint32_t thread = 0; thread < THREADS; thread++) {
-                short_readings += calls_seen(&scan, thread) < before.calls[thread];
+                short_readings += !scan.outrun && calls_seen(&scan, thread) < before.calls[thread];
                 long_readings += calls_seen(&scan, thread) > rank.calls[thread];
             }
             damaged_readings += scan.damaged;
+            outrun += scan.outrun;
             live_scan_free(&scan);
         }
         CU_ASSERT(rank.generation > 0);
@@ -134,4 +137,20 @@ TEST(a_reading_has_each_call_made_before_it_and_none_twice)
     CU_ASSERT_EQUAL(short_readings, 0);
     CU_ASSERT_EQUAL(long_readings, 0);
     CU_ASSERT_EQUAL(damaged_readings, 0);
+    return outrun;
+}
+
+TEST(a_reading_has_each_call_made_before_it_and_none_twice)
+{
+    CU_ASSERT_EQUAL(check_readings(1000, 6, 16), 0);
+}
+
+TEST(also_if_the_rank_folds_between_most_reads)
+{
+    CU_ASSERT_EQUAL(check_readings(50, 1, 10), 0);
+}
+
+TEST(a_reading_that_cannot_keep_up_says_so)
+{
+    CU_ASSERT(check_readings(20, 1, 400) > 0);
 }
