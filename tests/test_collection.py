@@ -194,7 +194,7 @@ def test_openmp_threads_and_serial_time(default_mpi, tmp_path):
     record(tmp_path, program, "openmp", env={"OMP_WAIT_POLICY": "passive"})
     lines = rankline("dump", "--samples", tmp_path / "recording").stdout
     seconds = [lines.count(f"sample_{kind}\t") / 200 for kind in ["serial", "parallel", "worker"]]
-    assert seconds == pytest.approx([0.2, 0.1, 0.2], abs=0.03)
+    assert seconds == pytest.approx([0.6, 0.3, 0.6], abs=0.06)
 
 
 def test_energy_from_a_meter_that_wraps(tmp_path):

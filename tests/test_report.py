@@ -20,7 +20,7 @@ def record(mpi, folder, *arguments, **options):
 
 @pytest.fixture(scope="module")
 def late(default_mpi, tmp_path_factory):
-    return record(default_mpi, tmp_path_factory.mktemp("late"), 400, HOSTILE)
+    return record(default_mpi, tmp_path_factory.mktemp("late"), 1500, HOSTILE)
 
 
 @pytest.fixture(scope="module")

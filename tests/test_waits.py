@@ -25,26 +25,28 @@ CLOCK_OFFSET_S = 100000
 
 
 def plant(mpi, directory, case, ranks=2):
-    """The waiting that the program measured, and the report."""
-    planted = float(mpi.record(directory, mpi.compile("waits.c"), case, ranks=ranks).stdout)
-    return planted, report(directory)
+    """The waiting that the program measured, the time for which rank 1 had no core, and the report."""
+    planted, away = map(float, mpi.record(directory, mpi.compile("waits.c"), case, ranks=ranks).stdout.split())
+    return planted, away, report(directory)
 
 
 @pytest.mark.parametrize("case", PLANTED)
 def test_a_planted_wait_is_found_within_five_percent(mpi, tmp_path, case):
     kind, function = PLANTED[case]
-    planted, found = plant(mpi, tmp_path / "run", case)
+    planted, away, found = plant(mpi, tmp_path / "run", case)
+    # Time without a core between two polls cannot be told from work.
+    least = 0.95 * planted - (away if case == "polling" else 0)
     worst = found["callsite_rank_waits"][0]
     assert (worst["rank"], worst["function"]) == (1, function)
-    assert worst[f"{kind}_s"] == pytest.approx(planted, rel=0.05)
-    assert sum(wait["time_s"] for wait in found["waits"]) == pytest.approx(planted, rel=0.05)
+    assert least <= worst[f"{kind}_s"] <= 1.05 * planted
+    assert least <= sum(wait["time_s"] for wait in found["waits"]) <= 1.05 * planted
     matching = found["matching"]
     assert matching["unmatched_sends"] == matching["unmatched_receives"] == matching["incomplete_collectives"] == 0
     assert matching["clock_repairs"] == matching["clock_uncertainty_s"] == 0
 
 
 def test_a_delay_down_a_chain_of_three_is_blamed_on_its_origin(mpi, tmp_path):
-    planted, found = plant(mpi, tmp_path / "run", "chain", ranks=3)
+    planted, _, found = plant(mpi, tmp_path / "run", "chain", ranks=3)
     cause = found["causes"][0]
     assert (cause["kind"], cause["rank"]) == ("code", 0)
     assert (cause["line"], cause["end_line"]) == (line_of("waits.c", "before the delay"), line_of("waits.c", "pass on"))
@@ -62,7 +64,7 @@ def test_ranks_with_other_host_names_and_clocks_share_one_timeline(default_mpi, 
     settings = {"RANKLINE_MODE": "trace", "RANKLINE_DIR": tmp_path / "run", "RANKLINE_CLOCK": "monotonic"}
     # The program's clocks differ too, so rank 0 sees its delay only if its own is the one that is ahead.
     launch = [*default_mpi.launcher(1), *namespaces, *renamed, *program, ":", "-n", 1, *program]
-    planted = float(run(launch, env=settings).stdout) - 3 * CLOCK_OFFSET_S
+    planted = float(run(launch, env=settings).stdout.split()[0]) - 3 * CLOCK_OFFSET_S
 
     found = report(tmp_path / "run")
     assert found["run"]["hosts"] == 2 and found["run"]["wall_s"] < 100
@@ -75,25 +77,30 @@ def test_ranks_with_other_host_names_and_clocks_share_one_timeline(default_mpi, 
     check_otf2(tmp_path / "run")
 
 
-def fastest_demo(mpi, directory, *arguments):
-    program = mpi.compile("../../docs/examples/halo.c")
-    runs = [directory / f"{len(arguments)}-{attempt}" for attempt in range(3)]
-    for recording in runs:
-        mpi.record(recording, program, *arguments)
-    return min((report(recording) for recording in runs), key=lambda found: found["run"]["wall_s"])
+def had_its_cores(found):
+    usages = zip(found["ranks"], found["rank_usage"])
+    return all(usage["user_s"] + usage["system_s"] >= 0.98 * rank["app_s"] for rank, usage in usages)
+
+
+def comparable_demos(mpi, directory):
+    """An uneven and an even run, each the fastest so far, once they had their cores and these were as fast."""
+    program, runs = mpi.compile("../../docs/examples/halo.c"), {"uneven": [], "balanced": []}
+    for attempt in range(8):
+        for kind, reports in runs.items():
+            mpi.record(directory / f"{kind}{attempt}", program, *[kind] * (kind == "balanced"), 600)
+            reports.append(report(directory / f"{kind}{attempt}"))
+        pair = [min(reports, key=lambda found: found["run"]["wall_s"]) for reports in runs.values()]
+        work = [sum(rank["compute_s"] for rank in found["ranks"]) for found in pair]
+        if attempt >= 2 and all(map(had_its_cores, pair)) and work[0] == pytest.approx(work[1], rel=0.02):
+            return pair
+    pytest.skip("the ranks did not have steady cores to themselves")
 
 
 def test_the_gain_predicted_for_the_demo_is_the_gain_measured(default_mpi, tmp_path):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs a core for each of two ranks")
-    before = os.times()
-    uneven, even = fastest_demo(default_mpi, tmp_path, 600), fastest_demo(default_mpi, tmp_path, "balanced", 600)
-    after = os.times()
+    uneven, even = comparable_demos(default_mpi, tmp_path)
     finding = uneven["findings"][0]
-    if after.children_user + after.children_system - before.children_user - before.children_system < 0.95 * 2 * 3 * (
-        uneven["run"]["wall_s"] + even["run"]["wall_s"]
-    ):
-        pytest.skip("the ranks did not have their cores to themselves")
     assert (finding["kind"], finding["rank"]) == ("imbalance", 0)
     assert finding["gain_s"] == pytest.approx(uneven["run"]["wall_s"] - even["run"]["wall_s"], rel=0.1)
 

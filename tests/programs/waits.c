@@ -1,4 +1,5 @@
 /* Plants waits, and prints how long they really were, as the late and the waiting ranks' own clocks tell.
+ * Then it prints for how much of the case's time rank 1 had no core.
  *
  * Usage: waits CASE */
 #include <mpi.h>
@@ -14,10 +15,10 @@ static int rank, ranks, value, result;
 static char large[LARGE];
 static MPI_Request request;
 
-static double now(void)
+static double now(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
@@ -144,18 +145,21 @@ int main(int argc, char **argv)
     if (!run || ranks > MOST_RANKS) abort();
 
     /* The calls to PMPI line the ranks up and collect the times without being recorded. */
-    double planted = 0;
+    double planted = 0, away = 0;
     for (int round = 0; round < ROUNDS; round++) {
         PMPI_Barrier(MPI_COMM_WORLD);
         MPI_Comm_size(MPI_COMM_WORLD, &ranks); /* before the delay */
         if (rank == 0) usleep(DELAY_US);
-        double entry = now(), entries[MOST_RANKS];
+        double used = now(CLOCK_THREAD_CPUTIME_ID), entry = now(CLOCK_MONOTONIC), entries[MOST_RANKS];
         run();
+        used = now(CLOCK_THREAD_CPUTIME_ID) - used;
+        away += now(CLOCK_MONOTONIC) - entry - used;
         PMPI_Allgather(&entry, 1, MPI_DOUBLE, entries, 1, MPI_DOUBLE, MPI_COMM_WORLD);
         for (int other = 1; other < ranks; other++)
             if (entries[0] > entries[other]) planted += entries[0] - entries[other];
     }
-    if (rank == 0) printf("%.9f\n", planted);
+    PMPI_Bcast(&away, 1, MPI_DOUBLE, 1, MPI_COMM_WORLD);
+    if (rank == 0) printf("%.9f %.9f\n", planted, away);
     MPI_Finalize();
     return 0;
 }

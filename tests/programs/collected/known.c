@@ -90,10 +90,10 @@ CASE(exits)
 #ifdef _OPENMP
 WHOLE_CASE(openmp)
 {
-    work(0.1);
+    work(0.3);
 #pragma omp parallel num_threads(3)
-    work(0.1);
-    work(0.1);
+    work(0.3);
+    work(0.3);
 }
 #endif
 

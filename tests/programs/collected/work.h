@@ -11,11 +11,13 @@ static inline double thread_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* The time goes to the function that this is inlined into. */
+/* The time goes to the function that this is inlined into. The clock is seldom read, because on a busy
+ * machine that is where the thread loses its core, and where its samples then fall. */
 static inline __attribute__((always_inline)) void work(double seconds)
 {
-    for (double end = thread_seconds() + seconds; thread_seconds() < end;)
-        for (volatile int i = 0; i < 100000; i++) continue;
+    double end = thread_seconds() + seconds;
+    while ((seconds = end - thread_seconds()) > 0)
+        for (volatile long i = 100000 + (long)(seconds * 1e8); i; i--) continue;
 }
 
 #endif

@@ -79,7 +79,7 @@ WHOLE_CASE(no_finalize)
     exchange();
     exchange();
     /* The launcher kills whoever is left when the first rank exits. */
-    usleep(200000);
+    PMPI_Barrier(WORLD);
 }
 
 WHOLE_CASE(before_and_after)
