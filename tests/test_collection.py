@@ -51,6 +51,7 @@ def fact(result, name):
     "case, seconds",
     [
         ("sleeps", 0.4),
+        ("misses_the_last_ticks", 0.2),
         ("blocks_all_signals", 0.3),
         ("uses_sigprof", 0.4),
         ("resets_signals", 0.2),

@@ -174,19 +174,31 @@ void sampler_begin_thread(struct watched *thread)
         note_trouble("Some threads were not sampled, because the system had no timer left for them.");
 }
 
+/* A thread that often sleeps can miss the kernel's ticks for long. What it used since the last one goes to
+ * the function that it was started with or, for the main thread, to its last sample. */
+static void stop_own_ticker(struct watched *thread)
+{
+    struct sampled *sampled = thread->sampled;
+    bool was_running = sampled->ticker.running;
+    ticker_stop(&sampled->ticker);
+    struct sample *rest = was_running && (thread->routine || sampled->taken) ? begin_sample(sampled) : NULL;
+    if (!rest) return;
+    if (thread->routine) {
+        rest->activity = thread->is_helper ? HELPER : WORKER;
+        rest->frames[0] = thread->routine;
+    } else {
+        uint32_t periods = rest->periods;
+        memcpy(rest, sample_at(sampled, sampled->taken - 1), sample_size());
+        rest->periods = periods;
+    }
+    publish(sampled);
+}
+
 void sampler_end_thread(struct watched *thread)
 {
     struct sampled *sampled = thread->sampled;
     if (sampled && sampling) {
-        bool was_running = sampled->ticker.running;
-        ticker_stop(&sampled->ticker);
-        /* What the thread used since the last tick goes to the function that it was started with. */
-        struct sample *last = was_running && thread->routine ? begin_sample(sampled) : NULL;
-        if (last) {
-            last->activity = thread->is_helper ? HELPER : WORKER;
-            last->frames[0] = thread->routine;
-            publish(sampled);
-        }
+        stop_own_ticker(thread);
         drain(thread);
         if (sampled->stream) slow_stream_close(sampled->stream);
     }
@@ -202,6 +214,7 @@ static void stop_tickers(void)
 void sampler_finish(void)
 {
     if (!sampling) return;
+    if (watched_self.thread && watched_self.thread->sampled) stop_own_ticker(watched_self.thread);
     stop_tickers();
     sampler_drain();
     sampling = false;

@@ -10,6 +10,8 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,6 +39,15 @@ static void wait_briefly(double seconds)
 WHOLE_CASE(sleeps)
 {
     wait_briefly(0.4);
+}
+
+/* As a thread does that always sleeps when the kernel looks at its timer. */
+WHOLE_CASE(misses_the_last_ticks)
+{
+    work(0.1);
+    const uintptr_t kernel_action[4] = {(uintptr_t)SIG_IGN};
+    REQUIRE(syscall(SYS_rt_sigaction, SIGURG, kernel_action, NULL, sizeof(uint64_t)) == 0);
+    work(0.1);
 }
 
 static void *work_blocked(void *unused)
