@@ -53,10 +53,13 @@ def test_one_rank_fails(mpi, tmp_path, mode, case, ending, status):
     summary = check_remains(tmp_path / "run", mode)
     assert (summary["endings"][0]["ending"], summary["endings"][0].get("status")) == (ending, status)
     assert "deadlock" not in {diagnosis["cause"] for diagnosis in summary["diagnoses"]}
-    # MPICH's launcher mixes in the SIGKILL of the other rank, if it learns of that in time.
-    noise = signal.SIGKILL if mpi.name == "mpich" else 0
     bare = run([*mpi.launcher(2), program, case], status=None, cwd=tmp_path)
-    assert traced.returncode and traced.returncode | noise == bare.returncode | noise
+    statuses = {traced.returncode, bare.returncode}
+    if mpi.name == "mpich":
+        # Its launcher may mix in the other rank's SIGKILL. Traced or not, it also sometimes loses the failing
+        # rank's status, and puts 1 in its place.
+        statuses = {each | signal.SIGKILL for each in statuses} - {1 | signal.SIGKILL}
+    assert traced.returncode and bare.returncode and len(statuses) <= 1
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static pid_t responsible;
@@ -73,13 +74,21 @@ void summaries_take_on(bool is_responsible)
     responsible = is_responsible && recording_settings.summary ? getpid() : 0;
 }
 
-/* Also a destructor, for programs that never call MPI_Finalize. */
-__attribute__((destructor(101))) void summaries_write(void)
+void summaries_write(void)
 {
     if (responsible != getpid()) return;
     GUARDED;
     responsible = 0;
     run_command((const char *[]){"rankline", "summarise", "--automatic", recording_settings.directory, NULL});
+}
+
+/* For programs that never call MPI_Finalize. MPICH's launcher may lose the exit status of a process that ends
+ * while it is passing on output, so it gets time for the command's message. */
+__attribute__((destructor(101))) static void write_at_exit(void)
+{
+    if (responsible != getpid()) return;
+    summaries_write();
+    nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
 }
 
 void summaries_write_interim(bool concise)
