@@ -1,5 +1,6 @@
 #include "compare_report.h"
 
+#include "efficiency_cells.h"
 #include "must.h"
 #include "report.h"
 #include <math.h>
@@ -108,18 +109,13 @@ static void write_runs(struct writer *writer, const struct comparison *compariso
                                         SHEET_COLUMNS(columns)});
     for (size_t index = 0; index < comparison->runs.count; index++) {
         const struct compared_run *run = &comparison->runs.items[index];
-        const struct efficiency *of = &run->efficiency;
         SHEET_ROW(writer, cell_number(index + 1), cell_number(run->ranks), cell_number(run->wall),
                   cell_real(run->compute), cell_real(run->mpi), cell_real(run->io), cell_real(run->speedup),
                   cell_if(comparison->scaling, cell_real(run->ideal_speedup)),
                   cell_if(comparison->scaling, cell_real(run->scaling_efficiency)),
                   cell_if(comparison->scaling, cell_real(run->computation_scaling)),
-                  cell_if(of->known, cell_real(of->parallel)),
-                  cell_if(of->known, cell_real(of->load_balance)),
-                  cell_if(of->known, cell_real(of->communication)),
-                  cell_if(of->known && of->has_ideal, cell_real(of->serialization)),
-                  cell_if(of->known && of->has_ideal, cell_real(of->transfer)), cell_number(run->calls),
-                  cell_number(run->complete), cell_text(run->directory),
+                  EFFICIENCY_CELLS(&run->efficiency), cell_number(run->calls), cell_number(run->complete),
+                  cell_text(run->directory),
                   cell_words((const char *const *)run->arguments.items, run->arguments.count));
     }
     sheet_end(writer);

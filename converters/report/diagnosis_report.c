@@ -1,6 +1,7 @@
 /* Findings, efficiencies, waits, their causes and the critical path, for every format. */
 #include "sections.h"
 
+#include "efficiency_cells.h"
 #include "must.h"
 #include "order.h"
 
@@ -46,11 +47,6 @@ void report_findings(const struct report *report)
     {                                                                                                        \
         "Transfer", "transfer", COLUMN_SHARE                                                                 \
     }
-#define EFFICIENCY_CELLS(of)                                                                                 \
-    cell_if((of)->known, cell_real((of)->parallel)), cell_if((of)->known, cell_real((of)->load_balance)),    \
-        cell_if((of)->known, cell_real((of)->communication)),                                                \
-        cell_if((of)->known && (of)->has_ideal, cell_real((of)->serialization)),                             \
-        cell_if((of)->known && (of)->has_ideal, cell_real((of)->transfer))
 
 static void write_ratio(struct writer *writer, const char *name, double ratio, const char *meaning)
 {
